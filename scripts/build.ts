@@ -1,18 +1,21 @@
-/** Builds dist/: the wasm kernels, and the Worker as one module for the local server. */
+/** Builds dist/: the wasm kernels, and for the local server the Worker as one module with its settings. */
+import { execFileSync } from "node:child_process";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import asc from "assemblyscript/asc";
 import { build } from "esbuild";
+import { unstable_readConfig } from "wrangler";
 
 const root = join(import.meta.dirname, "..");
 
-async function buildKernels(): Promise<void> {
-  const { error, stderr } = await asc.main([
+/** The compiler runs as a program, because importing it would redeclare globals such as `console`. */
+function buildKernels(): void {
+  execFileSync(process.execPath, [
+    join(root, "node_modules/assemblyscript/bin/asc.js"),
     join(root, "src/kernels/assembly/index.ts"),
     ...["--outFile", join(root, "dist/kernels.wasm")],
     ...["-O3", "--noAssert", "--runtime", "stub", "--use", "abort="],
     ...["--enable", "simd", "--importMemory", "--noExportMemory"],
   ]);
-  if (error) throw new Error(stderr.toString(), { cause: error });
 }
 
 async function buildWorker(): Promise<void> {
@@ -33,5 +36,20 @@ async function buildWorker(): Promise<void> {
   });
 }
 
-await buildKernels();
-await buildWorker();
+/** wrangler.toml is the one source of these. The copy spares the local server from loading wrangler. */
+async function copyCompatibility(): Promise<void> {
+  const config = unstable_readConfig({ config: join(root, "wrangler.toml") });
+  const settings = {
+    compatibilityDate: config.compatibility_date,
+    compatibilityFlags: config.compatibility_flags,
+  };
+  await writeFile(join(root, "dist/compatibility.json"), JSON.stringify(settings));
+}
+
+export async function buildDist(): Promise<void> {
+  buildKernels();
+  await buildWorker();
+  await copyCompatibility();
+}
+
+if (import.meta.main) await buildDist();

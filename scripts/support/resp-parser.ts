@@ -1,0 +1,109 @@
+/** An incremental parser of RESP2 replies. Each kind of reply becomes a different JavaScript type. */
+
+/** An error reply. The message is the whole line, code included: "WRONGTYPE Operation against...". */
+export class RespError extends Error {
+  override name = "RespError";
+}
+
+export const NULL_ARRAY = Symbol("null array");
+
+/**
+ *   +OK      string, one character per byte
+ *   -ERR     RespError
+ *   :1       number, or bigint where a number would not be exact
+ *   $3 abc   Buffer
+ *   $-1      null
+ *   *2 ...   array
+ *   *-1      NULL_ARRAY
+ */
+export type Reply = string | RespError | number | bigint | Buffer | null | typeof NULL_ARRAY | Reply[];
+
+const CRLF = Buffer.from("\r\n");
+
+function parseInteger(digits: string): number | bigint {
+  if (!/^(0|-?[1-9]\d*)$/.test(digits)) throw new Error(`Malformed integer in a reply: ${digits}`);
+  const value = Number(digits);
+  return Number.isSafeInteger(value) ? value : BigInt(digits);
+}
+
+function parseLength(digits: string): number {
+  const length = Number(parseInteger(digits));
+  if (length < -1) throw new Error(`Malformed length in a reply: ${digits}`);
+  return length;
+}
+
+export class ReplyParser {
+  readonly #onReply: (reply: Reply) => void;
+  /** Arrays that still lack items, outermost first. */
+  readonly #openArrays: { items: Reply[]; length: number }[] = [];
+  #chunks: Buffer[] = [];
+  /** Chunks are joined only once these bytes have come, so a large bulk string is copied once. */
+  #missingBytes = 0;
+
+  constructor(onReply: (reply: Reply) => void) {
+    this.#onReply = onReply;
+  }
+
+  /** Reports every reply that the chunk completes. Throws if the bytes are not RESP2. */
+  push(chunk: Buffer): void {
+    this.#chunks.push(chunk);
+    this.#missingBytes -= chunk.length;
+    if (this.#missingBytes > 0) return;
+
+    const bytes = this.#chunks.length === 1 ? chunk : Buffer.concat(this.#chunks);
+    let start = 0;
+    while (start < bytes.length) {
+      const end = this.#parseItem(bytes, start);
+      this.#missingBytes = end - bytes.length;
+      if (this.#missingBytes > 0) break;
+      start = end;
+    }
+    this.#chunks = start < bytes.length ? [bytes.subarray(start)] : [];
+  }
+
+  /** Returns where the item ends. A position beyond the bytes means that it is incomplete. */
+  #parseItem(bytes: Buffer, start: number): number {
+    const lineEnd = bytes.indexOf(CRLF, start);
+    if (lineEnd === -1) return bytes.length + 1;
+    const line = bytes.toString("latin1", start + 1, lineEnd);
+    const next = lineEnd + CRLF.length;
+    const kind = String.fromCharCode(bytes[start]);
+
+    if (kind === "$") return this.#parseBulk(bytes, next, parseLength(line));
+    if (kind === "*") this.#openArray(parseLength(line));
+    else if (kind === ":") this.#complete(parseInteger(line));
+    else if (kind === "+") this.#complete(line);
+    else if (kind === "-") this.#complete(new RespError(line));
+    else throw new Error(`Malformed reply: ${JSON.stringify(kind + line)}`);
+    return next;
+  }
+
+  #parseBulk(bytes: Buffer, start: number, length: number): number {
+    if (length === -1) {
+      this.#complete(null);
+      return start;
+    }
+    const end = start + length + CRLF.length;
+    if (end > bytes.length) return end;
+    if (bytes[end - 2] !== CRLF[0] || bytes[end - 1] !== CRLF[1]) {
+      throw new Error(`A bulk reply does not end after its ${length} bytes`);
+    }
+    this.#complete(bytes.subarray(start, start + length));
+    return end;
+  }
+
+  #openArray(length: number): void {
+    if (length > 0) this.#openArrays.push({ items: [], length });
+    else this.#complete(length === 0 ? [] : NULL_ARRAY);
+  }
+
+  #complete(item: Reply): void {
+    const array = this.#openArrays.at(-1);
+    if (!array) {
+      this.#onReply(item);
+    } else if (array.items.push(item) === array.length) {
+      this.#openArrays.pop();
+      this.#complete(array.items);
+    }
+  }
+}

@@ -1,0 +1,124 @@
+/** Runs the built Worker on Miniflare, on loopback, with its data in one folder. */
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join, resolve } from "node:path";
+import { Miniflare, MiniflareCoreError, type MiniflareOptions } from "miniflare";
+import { lockFolder } from "./folder-lock.ts";
+import { keptToken } from "./token.ts";
+import { UsageError } from "./usage-error.ts";
+
+export const LOOPBACK = "127.0.0.1";
+
+/** Miniflare names the data's subfolder after these two, so changing either hides existing data. */
+const WORKER_NAME = "skerry";
+const SHARD_CLASS = "Shard";
+const SHARD_NAME = "default/0";
+
+const dist = join(import.meta.dirname, "../../dist");
+const workerd: string = createRequire(import.meta.resolve("miniflare"))("workerd").default;
+
+export interface LocalServerOptions {
+  dataFolder: string;
+  /** The HTTP port, or 0 for any free one. */
+  port: number;
+  /** The RESP port, or 0 for any free one. */
+  respPort: number;
+  /** By default, a generated token that is kept in the data folder. */
+  token?: string;
+  /** The size of the page pool. By default, the Worker chooses. */
+  poolMb?: number;
+}
+
+export interface LocalServer {
+  url: string;
+  port: number;
+  respPort: number;
+  /** Miniflare's own port. It reaches the same Worker, token check included, through a slow proxy. */
+  entryPort: number;
+  token: string;
+  /** Drops the shard from memory, as the platform does when it is idle. */
+  evict(): Promise<void>;
+  /** Resolves once workerd has exited and the data folder is free. */
+  stop(): Promise<void>;
+}
+
+function workerOptions(options: LocalServerOptions, token: string): MiniflareOptions["workers"][number] {
+  const { compatibilityDate, compatibilityFlags } = JSON.parse(
+    readFileSync(join(dist, "compatibility.json"), "utf8"),
+  );
+  return {
+    config: {
+      name: WORKER_NAME,
+      compatibilityDate,
+      compatibilityFlags,
+      manifest: {
+        mainModule: "worker.js",
+        modules: {
+          "worker.js": { type: "esm", contents: readFileSync(join(dist, "worker.js"), "utf8") },
+          "kernels.wasm": { type: "wasm", contents: readFileSync(join(dist, "kernels.wasm")) },
+        },
+      },
+      env: {
+        SHARDS: { type: "durable-object", worker: WORKER_NAME, exportName: SHARD_CLASS },
+        SKERRY_TOKEN: { type: "text", value: token },
+        ...(options.poolMb && { SKERRY_POOL_MB: { type: "text", value: String(options.poolMb) } }),
+      },
+      exports: { [SHARD_CLASS]: { type: "durable-object", storage: "sqlite" } },
+      triggers: [{ type: "connect", protocol: "tcp", address: LOOPBACK, port: options.respPort }],
+    },
+    // A direct socket serves five times as many requests as the entry port.
+    dev: { unsafeDirectSockets: [{ host: LOOPBACK, port: options.port }] },
+  };
+}
+
+function createMiniflare(options: LocalServerOptions, token: string, lockFile: string): Miniflare {
+  // Miniflare takes this setting from the environment only.
+  process.env.MINIFLARE_WORKERD_PATH = join(import.meta.dirname, "workerd.sh");
+  return new Miniflare({
+    host: LOOPBACK,
+    port: 0,
+    cf: false,
+    enableDevRegistry: false,
+    logRequests: false,
+    resourcePersistencePath: resolve(options.dataFolder),
+    unsafeRuntimeEnv: { SKERRY_WORKERD: workerd, SKERRY_NODE: process.execPath, SKERRY_LOCK_FILE: lockFile },
+    workers: [workerOptions(options, token)],
+  });
+}
+
+async function boundPorts(miniflare: Miniflare) {
+  const entry = await miniflare.ready;
+  const direct = await miniflare.unsafeGetDirectURL(WORKER_NAME);
+  // Miniflare reveals the port of a connect trigger only by connecting to it.
+  const socket = await miniflare.dispatchConnect();
+  const respPort = Number(socket.remotePort);
+  socket.end().resume();
+  return { url: direct.origin, port: Number(direct.port || 80), respPort, entryPort: Number(entry.port) };
+}
+
+function explain(error: unknown): unknown {
+  if (!(error instanceof MiniflareCoreError) || error.code !== "ERR_ADDRESS_IN_USE") return error;
+  const [problem] = error.message.split(". ");
+  return new UsageError(`${problem}. Choose another port with --port or --resp-port.`, { cause: error });
+}
+
+/** Resolves once both ports accept connections. */
+export async function startLocalServer(options: LocalServerOptions): Promise<LocalServer> {
+  await using resources = new AsyncDisposableStack();
+  const lock = await lockFolder(options.dataFolder);
+  resources.defer(lock.release);
+
+  const token = options.token || keptToken(options.dataFolder);
+  const miniflare = createMiniflare(options, token, lock.file);
+  // After a failed start, dispose() cleans up and then throws the start's error a second time.
+  resources.defer(() => miniflare.dispose().catch(() => {}));
+  const ports = await boundPorts(miniflare).catch((error) => Promise.reject(explain(error)));
+
+  const running = resources.move();
+  return {
+    ...ports,
+    token,
+    evict: () => miniflare.unsafeEvictDurableObject(WORKER_NAME, SHARD_CLASS, { name: SHARD_NAME }),
+    stop: () => running.disposeAsync(),
+  };
+}

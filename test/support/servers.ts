@@ -1,0 +1,56 @@
+/** Servers for tests, each on its own free ports and temporary folder. */
+import { temporaryFolder } from "../../scripts/support/processes.ts";
+import { findRedis, REDIS_VERSION, startRedisServer } from "../../scripts/support/redis.ts";
+import { RespClient } from "../../scripts/support/resp-client.ts";
+import { startLocalServer } from "../../src/cli/local-server.ts";
+
+/** Tests that compare with Redis skip themselves without it, unless SKERRY_REQUIRE_REDIS=1. */
+export const hasRedis = findRedis() !== undefined;
+
+if (!hasRedis && process.env.SKERRY_REQUIRE_REDIS === "1") {
+  throw new Error(
+    `SKERRY_REQUIRE_REDIS is set, but redis-server ${REDIS_VERSION} is not on PATH or in .tools`,
+  );
+}
+
+export interface TestServer {
+  /** Opens a RESP connection that is ready for commands. */
+  connect(): Promise<RespClient>;
+  /** Stops the server, which closes its connections, and deletes its data. */
+  stop(): Promise<void>;
+}
+
+export interface TestRedis extends TestServer {
+  port: number;
+}
+
+export interface TestSkerry extends TestServer {
+  url: string;
+  respPort: number;
+  token: string;
+  /** Drops the shard from memory, so that the next command rebuilds it from storage. */
+  evict(): Promise<void>;
+}
+
+/** A pool of 1 MB forces paging. */
+export async function startSkerry({ poolMb }: { poolMb?: number } = {}): Promise<TestSkerry> {
+  const folder = temporaryFolder();
+  const server = await startLocalServer({ dataFolder: folder.path, port: 0, respPort: 0, poolMb });
+  const { url, respPort, token, evict } = server;
+  return {
+    url,
+    respPort,
+    token,
+    evict,
+    connect: () => RespClient.connect(respPort, token),
+    async stop() {
+      await server.stop();
+      folder.remove();
+    },
+  };
+}
+
+export async function startRedis(): Promise<TestRedis> {
+  const { port, stop } = await startRedisServer();
+  return { port, stop, connect: () => RespClient.connect(port) };
+}
