@@ -13,13 +13,13 @@ function workerUnderTest() {
     join(import.meta.dirname, "wrangler.toml"),
   );
   // A developer's .dev.vars outranks the environment, so the token is set here as well.
-  const bindings = { ...workerOptions.bindings, SKERRY_TOKEN: process.env.SKERRY_TOKEN };
+  const bindings = { ...(workerOptions.bindings as object), SKERRY_TOKEN: process.env.SKERRY_TOKEN };
   return { main, miniflare: { ...workerOptions, bindings, connectHandlers: [] } };
 }
 
 export default defineConfig({
   test: {
-    globalSetup: "scripts/support/dist.ts",
+    globalSetup: "scripts/build.ts",
     projects: [
       {
         plugins: [cloudflareTest(workerUnderTest)],

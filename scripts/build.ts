@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { build } from "esbuild";
-import { unstable_readConfig } from "wrangler";
+import { rebuildIfStale } from "./setup/dist.ts";
 
 const root = join(import.meta.dirname, "..");
 
@@ -38,6 +38,8 @@ async function buildWorker(): Promise<void> {
 
 /** wrangler.toml is the one source of these. The copy spares the local server from loading wrangler. */
 async function copyCompatibility(): Promise<void> {
+  // Loading wrangler takes a second, which a start with nothing to build should not pay.
+  const { unstable_readConfig } = await import("wrangler");
   const config = unstable_readConfig({ config: join(root, "wrangler.toml") });
   const settings = {
     compatibilityDate: config.compatibility_date,
@@ -46,10 +48,13 @@ async function copyCompatibility(): Promise<void> {
   await writeFile(join(root, "dist/compatibility.json"), JSON.stringify(settings));
 }
 
-export async function buildDist(): Promise<void> {
-  buildKernels();
-  await buildWorker();
-  await copyCompatibility();
+/** Also Vitest's global setup. */
+export default function updateDist(): Promise<void> {
+  return rebuildIfStale(async () => {
+    buildKernels();
+    await buildWorker();
+    await copyCompatibility();
+  });
 }
 
-if (import.meta.main) await buildDist();
+if (import.meta.main) await updateDist();

@@ -1,11 +1,12 @@
 /** Finds and runs the real Redis that Skerry is compared with. */
 import { spawn, spawnSync } from "node:child_process";
 import { delimiter, join } from "node:path";
+import { toolFolder } from "../setup/conda.js";
 import { freePort, stopProcess, temporaryFolder, waitForOutput } from "./processes.ts";
 
 export const REDIS_VERSION = "8.8";
 
-const installed = join(import.meta.dirname, "../../.tools/redis/bin");
+const installed = toolFolder("redis");
 
 export interface RedisServer {
   port: number;

@@ -96,10 +96,13 @@ async function boundPorts(miniflare: Miniflare) {
   return { url: direct.origin, port: Number(direct.port || 80), respPort, entryPort: Number(entry.port) };
 }
 
-function explain(error: unknown): unknown {
+function explain(error: unknown, options: LocalServerOptions): unknown {
   if (!(error instanceof MiniflareCoreError) || error.code !== "ERR_ADDRESS_IN_USE") return error;
-  const [problem] = error.message.split(". ");
-  return new UsageError(`${problem}. Choose another port with --port or --resp-port.`, { cause: error });
+  // The message names the socket that failed, "direct:..." or "connect:...".
+  const [port, flag] = error.message.includes("direct:")
+    ? [options.port, "--port"]
+    : [options.respPort, "--resp-port"];
+  return new UsageError(`Port ${port} is already in use. Choose another with ${flag}.`, { cause: error });
 }
 
 /** Resolves once both ports accept connections. */
@@ -112,7 +115,7 @@ export async function startLocalServer(options: LocalServerOptions): Promise<Loc
   const miniflare = createMiniflare(options, token, lock.file);
   // After a failed start, dispose() cleans up and then throws the start's error a second time.
   resources.defer(() => miniflare.dispose().catch(() => {}));
-  const ports = await boundPorts(miniflare).catch((error) => Promise.reject(explain(error)));
+  const ports = await boundPorts(miniflare).catch((error) => Promise.reject(explain(error, options)));
 
   const running = resources.move();
   return {

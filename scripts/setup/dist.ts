@@ -1,4 +1,4 @@
-/** Keeps dist/ up to date with the sources. Also Vitest's global setup. */
+/** Decides whether dist/ is out of date. */
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { mkdir, open, rm, writeFile } from "node:fs/promises";
@@ -22,7 +22,7 @@ function digestInputs(): string {
   return hash.digest("hex");
 }
 
-export default async function updateDist(): Promise<void> {
+export async function rebuildIfStale(buildDist: () => Promise<void>): Promise<void> {
   await mkdir(dist, { recursive: true });
   // Two commands started together must not read each other's half-written files.
   await using lock = await open(join(dist, "lock"), "a");
@@ -31,8 +31,6 @@ export default async function updateDist(): Promise<void> {
   const digest = digestInputs();
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
   await rm(stamp, { force: true });
-  // The build tools take a second to load, so they are loaded only when there is work.
-  const { buildDist } = await import("../build.ts");
   await buildDist();
   await writeFile(stamp, digest);
 }

@@ -1,0 +1,104 @@
+/** `skerry serve`: runs the local server in the foreground. */
+import type { ChildProcess } from "node:child_process";
+import { subscribe } from "node:diagnostics_channel";
+import { resolve } from "node:path";
+import { type Command, InvalidArgumentError } from "commander";
+import { LOOPBACK, type LocalServer, startLocalServer } from "./local-server.ts";
+import { UsageError } from "./usage-error.ts";
+
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
+
+interface ServeFlags {
+  port: number;
+  respPort: number;
+  data: string;
+}
+
+export function addServeCommand(program: Command): void {
+  program
+    .command("serve")
+    .description("Serve a database on loopback, over HTTP and RESP.")
+    .option("--port <number>", "the HTTP port, or 0 for any free one", parsePort, 8787)
+    .option("--resp-port <number>", "the RESP port, or 0 for any free one", parsePort, 6379)
+    .option("--data <folder>", "where the data and the generated token are kept", parseFolder, ".skerry")
+    .action(serve);
+}
+
+function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) {
+    throw new InvalidArgumentError("A port is a number from 0 to 65535.");
+  }
+  return Number(text);
+}
+
+function parseFolder(text: string): string {
+  if (text === "") throw new InvalidArgumentError("A folder needs a name.");
+  return text;
+}
+
+function parsePoolMb(text: string | undefined): number | undefined {
+  if (!text) return undefined;
+  if (!/^[1-9]\d*$/.test(text))
+    throw new UsageError("SKERRY_POOL_MB is a whole number of megabytes, from 1.");
+  return Number(text);
+}
+
+/**
+ * Resolves with the way that workerd ended. Miniflare does not hand out its child process,
+ * but `serve` has no other.
+ */
+function workerdExit(): Promise<string> {
+  return new Promise((resolve) => {
+    subscribe("child_process", (message) => {
+      const child = (message as { process: ChildProcess }).process;
+      child.once("exit", (code, signal) => resolve(signal ?? `status ${code}`));
+    });
+  });
+}
+
+function stopSignal(): Promise<undefined> {
+  return new Promise((resolve) => {
+    for (const signal of STOP_SIGNALS) {
+      // Miniflare's own listeners would exit without waiting for workerd.
+      const replaced = process.listeners(signal as NodeJS.Signals);
+      process.on(signal, () => resolve(undefined));
+      for (const listener of replaced) process.off(signal, listener);
+    }
+  });
+}
+
+function welcome({ url, respPort, token }: LocalServer, dataFolder: string): string {
+  // A token that the user chose may be in use elsewhere, so it stays out of logs.
+  const shownToken = process.env.SKERRY_TOKEN ? "$SKERRY_TOKEN" : token;
+  return `Skerry is ready.
+
+  HTTP   ${url}
+  RESP   ${LOOPBACK}:${respPort}
+  Data   ${dataFolder}
+  Token  ${shownToken}
+
+  curl -H "Authorization: Bearer ${shownToken}" ${url}/incr/visits
+  REDISCLI_AUTH="${shownToken}" redis-cli -p ${respPort} INCR visits
+`;
+}
+
+async function serve({ port, respPort, data }: ServeFlags): Promise<void> {
+  const dataFolder = resolve(data);
+  const poolMb = parsePoolMb(process.env.SKERRY_POOL_MB);
+  const exited = workerdExit();
+  const server = await startLocalServer({
+    dataFolder,
+    port,
+    respPort,
+    poolMb,
+    token: process.env.SKERRY_TOKEN,
+  });
+  const stopped = stopSignal();
+  console.log(welcome(server, dataFolder));
+
+  // Left alone, Miniflare would restart a dead workerd. Ending instead leaves that choice to whoever killed it.
+  const cause = await Promise.race([stopped, exited]);
+  await server.stop();
+  // Ctrl-C reaches workerd too, and it may be the first to act on it.
+  if (cause && !STOP_SIGNALS.includes(cause)) throw new UsageError(`workerd ended unexpectedly (${cause}).`);
+}
