@@ -1,10 +1,17 @@
 /** Helpers for starting servers as child processes. */
-import type { ChildProcess } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
+import { type AddressInfo, connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+
+/** What is still to be cleaned up if this process exits early, as it does on Ctrl-C. */
+const leftovers = new Set<() => void>();
+process.once("exit", () => {
+  for (const cleanUp of [...leftovers].reverse()) cleanUp();
+});
 
 /** For programs that cannot be asked to choose a port themselves. */
 export async function freePort(): Promise<number> {
@@ -17,7 +24,35 @@ export async function freePort(): Promise<number> {
 
 export function temporaryFolder(): { path: string; remove(): void } {
   const path = mkdtempSync(join(tmpdir(), "skerry-"));
-  return { path, remove: () => rmSync(path, { recursive: true, force: true }) };
+  const remove = () => {
+    leftovers.delete(remove);
+    rmSync(path, { recursive: true, force: true });
+  };
+  leftovers.add(remove);
+  return { path, remove };
+}
+
+/** Starts a program that is killed when this process exits, if it has not been stopped by then. */
+export function spawnServer(program: string, flags: string[]): ChildProcess {
+  const child = spawn(program, flags);
+  const kill = () => child.kill("SIGKILL");
+  leftovers.add(kill);
+  return child.once("exit", () => leftovers.delete(kill));
+}
+
+/** For programs that print nothing when they are ready. Rejects if the child ends first. */
+export async function waitForPort(child: ChildProcess, port: number): Promise<void> {
+  for (;;) {
+    const socket = connect(port, "127.0.0.1");
+    try {
+      await once(socket, "connect");
+      socket.destroy();
+      return;
+    } catch (error) {
+      if (child.exitCode !== null || child.signalCode !== null) throw error;
+      await setTimeout(20);
+    }
+  }
 }
 
 /** Resolves once the child's output matches. Rejects, quoting the output, if the child ends first. */

@@ -1,8 +1,8 @@
 /** Finds and runs the real Redis that Skerry is compared with. */
-import { spawn, spawnSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { delimiter, join } from "node:path";
 import { toolFolder } from "../setup/conda.js";
-import { freePort, stopProcess, temporaryFolder, waitForOutput } from "./processes.ts";
+import { freePort, spawnServer, stopProcess, temporaryFolder, waitForOutput } from "./processes.ts";
 
 export const REDIS_VERSION = "8.8";
 
@@ -35,21 +35,15 @@ export async function startRedisServer(settings: Record<string, string> = {}): P
     save: "",
     ...settings,
   });
-  const child = spawn(
+  const child = spawnServer(
     join(programs, "redis-server"),
     flags.flatMap(([name, value]) => [`--${name}`, value]),
   );
-  const discard = () => {
-    child.kill("SIGKILL");
-    folder.remove();
-  };
-  process.once("exit", discard);
   await waitForOutput(child, /Ready to accept connections/);
 
   return {
     port,
     async stop() {
-      process.off("exit", discard);
       await stopProcess(child, "SIGKILL");
       folder.remove();
     },

@@ -96,6 +96,15 @@ async function boundPorts(miniflare: Miniflare) {
   return { url: direct.origin, port: Number(direct.port || 80), respPort, entryPort: Number(entry.port) };
 }
 
+async function evictShard(miniflare: Miniflare): Promise<void> {
+  try {
+    await miniflare.unsafeEvictDurableObject(WORKER_NAME, SHARD_CLASS, { name: SHARD_NAME });
+  } catch (error) {
+    // A shard that has not woken yet is already out of memory.
+    if (!String(error).includes("not currently running")) throw error;
+  }
+}
+
 function explain(error: unknown, options: LocalServerOptions): unknown {
   if (!(error instanceof MiniflareCoreError) || error.code !== "ERR_ADDRESS_IN_USE") return error;
   // The message names the socket that failed, "direct:..." or "connect:...".
@@ -121,7 +130,7 @@ export async function startLocalServer(options: LocalServerOptions): Promise<Loc
   return {
     ...ports,
     token,
-    evict: () => miniflare.unsafeEvictDurableObject(WORKER_NAME, SHARD_CLASS, { name: SHARD_NAME }),
+    evict: () => evictShard(miniflare),
     stop: () => running.disposeAsync(),
   };
 }
