@@ -1,0 +1,180 @@
+/** The jobs that Skerry exists for: one RESP client, median latency. */
+import { randomFillSync } from "node:crypto";
+import { times } from "../support/lists.ts";
+import { type Command, encodeCommands } from "../support/resp-client.ts";
+import {
+  assertSameReplies,
+  type Benchmark,
+  inTurn,
+  medians,
+  type Rig,
+  random,
+  type Sides,
+  sendToBoth,
+} from "./benchmark.ts";
+import type { Row } from "./table.ts";
+
+const MEASURE_MS = 5000;
+const ROUNDS_MIN = 10;
+const WARM_UP_SHARE = 0.2;
+
+/** One round: an untimed change, so that no answer can be remembered, and then the timed query. */
+type Round = () => { change: Command; query: Command[] };
+
+async function compareLatency(rig: Rig, job: string, target: number, nextRound: Round): Promise<Row> {
+  const rounds: Sides<number>[] = [];
+  const deadline = performance.now() + MEASURE_MS * rig.effort;
+  while (rounds.length < ROUNDS_MIN * rig.effort || performance.now() < deadline) {
+    const { change, query } = nextRound();
+    await sendToBoth(rig, [change]);
+
+    const request = encodeCommands(query);
+    const { skerry, peer } = await inTurn(rounds.length, async (side) => {
+      const started = performance.now();
+      const replies = await rig.clients[side].send(request, query.length);
+      return { replies, elapsed: performance.now() - started };
+    });
+    assertSameReplies({ skerry: skerry.replies, peer: peer.replies });
+    rounds.push({ skerry: skerry.elapsed, peer: peer.elapsed });
+  }
+  return { job, unit: "milliseconds", target, ...medians(rounds.slice(rounds.length * WARM_UP_SHARE)) };
+}
+
+/** Random bits, of which one in 2 ** halvings is set. */
+function randomBitmap(bits: number, halvings: number): Uint8Array {
+  const words = randomFillSync(new Uint32Array(bits / 32));
+  for (let halving = 1; halving < halvings; halving++) {
+    const mask = randomFillSync(new Uint32Array(words.length));
+    for (let index = 0; index < words.length; index++) words[index] &= mask[index];
+  }
+  return new Uint8Array(words.buffer);
+}
+
+interface BitmapJob {
+  job: string;
+  target: number;
+  bitmaps: number;
+  bits: number;
+  halvings: number;
+  query(keys: string[]): Command[];
+}
+
+function bitmapBenchmark(
+  name: string,
+  { job, target, bitmaps, bits, halvings, query }: BitmapJob,
+): Benchmark {
+  const keys = times(bitmaps, (index) => `active:${index}`);
+  return {
+    name,
+    async run(rig) {
+      for (const key of keys) await sendToBoth(rig, [["SET", key, randomBitmap(bits, halvings)]]);
+      const flip = (): Command => ["BITFIELD", random.pick(keys), "INCRBY", "u1", random.below(bits), 1];
+      return [await compareLatency(rig, job, target, () => ({ change: flip(), query: query(keys) }))];
+    },
+  };
+}
+
+const countCombined = (operator: string) => (keys: string[]) => [
+  ["BITOP", operator, "result", ...keys],
+  ["BITCOUNT", "result"],
+];
+
+/** One user in eight is active on a day. At one in two, the union of a month would be all ones. */
+const month = { bitmaps: 30, halvings: 3, query: countCombined("OR") };
+
+const scatteredIds: Benchmark = {
+  name: "bitmap-scattered",
+  async run(rig) {
+    const writes = times(10_000, () => ["SETBIT", "ids", random.below(2 ** 32), 1]);
+    await sendToBoth(rig, [...writes, ["BITCOUNT", "ids"]]);
+    const usage = await inTurn(0, async (side) =>
+      Number(await rig.clients[side].call("MEMORY", "USAGE", "ids")),
+    );
+    return [{ job: "MEMORY USAGE of 10,000 IDs scattered below 2^32", unit: "bytes", target: 500, ...usage }];
+  },
+};
+
+const yearOfSketches: Benchmark = {
+  name: "hyperloglog",
+  async run(rig) {
+    const keys = times(365, (day) => `visitors:${day}`);
+    const visitors = (count: number) => times(count, () => random.below(2 ** 32));
+    // A sketch turns dense before its 2,000th visitor.
+    for (const key of keys) await sendToBoth(rig, [["PFADD", key, ...visitors(4000)]]);
+
+    const round: Round = () => ({
+      change: ["PFADD", random.pick(keys), ...visitors(10)],
+      query: [["PFCOUNT", ...keys]],
+    });
+    return [await compareLatency(rig, "PFCOUNT over 365 dense sketches", 2, round)];
+  },
+};
+
+const nearestPlaces: Benchmark = {
+  name: "geo",
+  async run(rig) {
+    const [places, batch] = [1_000_000, 5000];
+    const anyPoint = () => [(2 + random.fraction()).toFixed(6), (48 + random.fraction()).toFixed(6)];
+    for (let first = 0; first < places; first += batch) {
+      const entries = times(batch, (index) => [...anyPoint(), `place:${first + index}`]);
+      await sendToBoth(rig, [["GEOADD", "places", ...entries.flat()]]);
+    }
+
+    const within = (km: number) => () => ({
+      change: ["GEOADD", "places", ...anyPoint(), `place:${random.below(places)}`],
+      query: [
+        [
+          "GEOSEARCH",
+          "places",
+          "FROMLONLAT",
+          ...anyPoint(),
+          "BYRADIUS",
+          km,
+          "km",
+          "ASC",
+          "COUNT",
+          10,
+          "WITHDIST",
+        ],
+      ],
+    });
+    return [
+      await compareLatency(rig, "Nearest 10 within 3 km, 1M places in one square degree", 5, within(3)),
+      await compareLatency(rig, "Nearest 10 within 50 km, same places", 500, within(50)),
+    ];
+  },
+};
+
+export const latencyBenchmarks: Benchmark[] = [
+  bitmapBenchmark("bitmap-count", {
+    job: "BITCOUNT, 100M dense bits",
+    target: 2,
+    bitmaps: 1,
+    bits: 100_000_000,
+    halvings: 1,
+    query: ([key]) => [["BITCOUNT", key]],
+  }),
+  bitmapBenchmark("bitmap-and", {
+    job: "BITOP AND of two such + BITCOUNT",
+    target: 3,
+    bitmaps: 2,
+    bits: 100_000_000,
+    halvings: 1,
+    query: countCombined("AND"),
+  }),
+  bitmapBenchmark("bitmap-month", {
+    job: "30 days of 10M users: BITOP OR + BITCOUNT on both sides",
+    target: 2,
+    bits: 10_000_000,
+    ...month,
+  }),
+  bitmapBenchmark("bitmap-beyond-cache", {
+    job: "30 days of 100M users (375 MB): BITOP OR + BITCOUNT on both sides",
+    target: 0.1,
+    bits: 100_000_000,
+    ...month,
+  }),
+  scatteredIds,
+  yearOfSketches,
+  nearestPlaces,
+];
