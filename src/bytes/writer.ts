@@ -1,0 +1,117 @@
+import { copyInto, copyOf, copyRange, writeUint } from "./bytes.ts";
+
+const KEPT_CAPACITY_MAX = 256 * 1024;
+
+/** A growing buffer. One instance can be reused for many records: `take` and `clear` start the next. */
+export class ByteWriter {
+  buffer: Uint8Array;
+  length = 0;
+  private readonly initialCapacity: number;
+
+  constructor(capacity = 256) {
+    this.initialCapacity = capacity;
+    this.buffer = new Uint8Array(capacity);
+  }
+
+  /** Adds `count` unwritten bytes and returns their offset. Read `buffer` only after this call. */
+  reserve(count: number): number {
+    const offset = this.length;
+    if (offset + count > this.buffer.length) this.grow(offset + count);
+    this.length = offset + count;
+    return offset;
+  }
+
+  byte(value: number): this {
+    const offset = this.reserve(1);
+    this.buffer[offset] = value;
+    return this;
+  }
+
+  /** A big-endian integer below 2^53. */
+  uint(value: number, width: number): this {
+    const offset = this.reserve(width);
+    writeUint(this.buffer, offset, width, value);
+    return this;
+  }
+
+  /** An integer below 2^53, seven bits a byte, low bits first. */
+  varint(value: number): this {
+    let rest = value;
+    while (rest > 127) {
+      this.byte((rest & 127) | 128);
+      rest = Math.floor(rest / 128);
+    }
+    return this.byte(rest);
+  }
+
+  bytes(bytes: Uint8Array): this {
+    const offset = this.reserve(bytes.length);
+    copyInto(bytes, this.buffer, offset);
+    return this;
+  }
+
+  range(bytes: Uint8Array, start: number, end: number): this {
+    const offset = this.reserve(end - start);
+    copyRange(bytes, start, end, this.buffer, offset);
+    return this;
+  }
+
+  /** Bytes after their length, as `ByteReader.sized` reads them. */
+  sized(bytes: Uint8Array): this {
+    return this.varint(bytes.length).bytes(bytes);
+  }
+
+  /** One byte per character. */
+  text(text: string): this {
+    const offset = this.reserve(text.length);
+    const buffer = this.buffer;
+    for (let index = 0; index < text.length; index++) buffer[offset + index] = text.charCodeAt(index);
+    return this;
+  }
+
+  /** The decimal digits of an integer whose size is below 2^53. */
+  decimal(value: number): this {
+    if (value < 0 || value > 0x7fffffff) return this.text(String(value));
+    let digits = 1;
+    for (let bound = 10; value >= bound; bound *= 10) digits++;
+    const offset = this.reserve(digits);
+    for (let index = offset + digits - 1, rest = value | 0; index >= offset; index--) {
+      const quotient = (rest / 10) | 0;
+      this.buffer[index] = 48 + rest - quotient * 10;
+      rest = quotient;
+    }
+    return this;
+  }
+
+  /** What has been written, valid until the next write. */
+  view(): Uint8Array {
+    return this.buffer.subarray(0, this.length);
+  }
+
+  /** A copy of what has been written; the writer starts afresh. */
+  take(): Uint8Array {
+    const bytes = copyOf(this.buffer, 0, this.length);
+    this.clear();
+    return bytes;
+  }
+
+  /** As `take`, in a buffer of its own: the form for bytes that cross RPC or go to a stream. */
+  takeOwned(): Uint8Array<ArrayBuffer> {
+    const bytes = this.buffer.slice(0, this.length);
+    this.clear();
+    return bytes;
+  }
+
+  clear(): this {
+    this.length = 0;
+    if (this.buffer.length > KEPT_CAPACITY_MAX) this.buffer = new Uint8Array(this.initialCapacity);
+    return this;
+  }
+
+  /** One large write gets little more than it needs, since doubling megabytes would waste the isolate. */
+  protected grow(needed: number): void {
+    const larger = new Uint8Array(Math.max(needed + 1024, Math.ceil(this.buffer.length * 1.5)));
+    larger.set(this.view());
+    this.buffer = larger;
+  }
+}

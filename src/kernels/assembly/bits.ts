@@ -1,0 +1,91 @@
+// Loops over plain bits. As in Redis, bit 0 is the most significant bit of byte 0.
+
+const CHUNK_BYTES: usize = 8192;
+
+export function countOnes(address: usize, length: usize): u32 {
+  const end = address + length;
+  let at = address;
+  let total: u64 = 0;
+  for (; at + 32 <= end; at += 32) {
+    total +=
+      popcnt(load<u64>(at)) +
+      popcnt(load<u64>(at, 8)) +
+      (popcnt(load<u64>(at, 16)) + popcnt(load<u64>(at, 24)));
+  }
+  for (; at < end; at++) total += popcnt(u32(load<u8>(at)));
+  return u32(total);
+}
+
+export function countOnesBetween(address: usize, first: u32, last: u32): u32 {
+  const before = u32(load<u8>(address + (first >> 3))) >> (8 - (first & 7));
+  const after = u32(load<u8>(address + (last >> 3))) & (0x7f >> (last & 7));
+  return countOnes(address + (first >> 3), (last >> 3) - (first >> 3) + 1) - popcnt(before) - popcnt(after);
+}
+
+export function findBit(address: usize, first: u32, last: u32, bit: u32): i32 {
+  const flip: u64 = bit ? 0 : ~0;
+  let mask: u64 = u64.MAX_VALUE >> (first & 63);
+  for (let position = first & ~63; position <= last; position += 64) {
+    const word = (bswap(load<u64>(address + (position >> 3))) ^ flip) & mask;
+    if (word !== 0) {
+      const found = position + u32(clz(word));
+      return found <= last ? i32(found) : -1;
+    }
+    mask = u64.MAX_VALUE;
+  }
+  return -1;
+}
+
+export function andChunks(target: usize, left: usize, right: usize): void {
+  for (let at: usize = 0; at < CHUNK_BYTES; at += 16) {
+    v128.store(target + at, v128.and(v128.load(left + at), v128.load(right + at)));
+  }
+}
+
+export function orChunks(target: usize, left: usize, right: usize): void {
+  for (let at: usize = 0; at < CHUNK_BYTES; at += 16) {
+    v128.store(target + at, v128.or(v128.load(left + at), v128.load(right + at)));
+  }
+}
+
+export function xorChunks(target: usize, left: usize, right: usize): void {
+  for (let at: usize = 0; at < CHUNK_BYTES; at += 16) {
+    v128.store(target + at, v128.xor(v128.load(left + at), v128.load(right + at)));
+  }
+}
+
+export function andNotChunks(target: usize, left: usize, right: usize): void {
+  for (let at: usize = 0; at < CHUNK_BYTES; at += 16) {
+    v128.store(target + at, v128.andnot(v128.load(left + at), v128.load(right + at)));
+  }
+}
+
+export function tallyChunk(once: usize, again: usize, source: usize): void {
+  for (let at: usize = 0; at < CHUNK_BYTES; at += 16) {
+    const seen = v128.load(once + at);
+    const bits = v128.load(source + at);
+    v128.store(again + at, v128.or(v128.load(again + at), v128.and(seen, bits)));
+    v128.store(once + at, v128.or(seen, bits));
+  }
+}
+
+export function listOnes(target: usize, chunk: usize): void {
+  let next = target;
+  for (let at: usize = 0; at < CHUNK_BYTES; at += 8) {
+    let word = load<u64>(chunk + at);
+    if (word === 0) continue;
+    word = bswap(word);
+    do {
+      const skipped = clz(word);
+      store<u16>(next, bswap(u16(u32(at << 3) + u32(skipped))));
+      next += 2;
+      word ^= (u64(1) << 63) >> skipped;
+    } while (word !== 0);
+  }
+}
+
+export function lengthWithoutZeros(address: usize, length: usize): usize {
+  let end = length;
+  while (end > 0 && load<u64>(address + end - 8) === 0) end -= 8;
+  return end;
+}

@@ -1,0 +1,45 @@
+// Binary search inside one tree node. storage/node.ts gives the layout.
+
+const COUNT_OFFSET: usize = 2;
+const SLOTS_OFFSET: usize = 10;
+const CELL_HEADER_BYTES: usize = 4;
+const LENGTH_MASK: u32 = 0x7fff;
+const COMPARED_BYTES_MAX: u32 = 1024;
+
+/** Compares sixteen bytes at a time, so it may read that far past either string. */
+function compare(left: usize, leftLength: u32, right: usize, rightLength: u32): i32 {
+  const shared = min(leftLength, rightLength);
+  for (let offset: u32 = 0; offset < shared; offset += 16) {
+    const differences = i8x16.bitmask(i8x16.ne(v128.load(left + offset), v128.load(right + offset)));
+    if (differences !== 0) {
+      const at = offset + ctz(differences);
+      if (at >= shared) break;
+      return i32(load<u8>(left + at)) - i32(load<u8>(right + at));
+    }
+  }
+  return i32(leftLength) - i32(rightLength);
+}
+
+export function searchNode(node: usize, first: u32, key: usize, keyLength: u32): u32 {
+  let low = first;
+  let high = u32(load<u16>(node, COUNT_OFFSET));
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    const cell = node + load<u16>(node + (middle << 1), SLOTS_OFFSET);
+    const lengths = load<u32>(cell);
+    const cellKey = cell + CELL_HEADER_BYTES + ((lengths >> 16) & LENGTH_MASK);
+    const order = compare(cellKey, min(lengths & LENGTH_MASK, COMPARED_BYTES_MAX), key, keyLength);
+    if (order === 0) return (middle << 1) | 1;
+    if (order < 0) low = middle + 1;
+    else high = middle;
+  }
+  return low << 1;
+}
+
+export function sumChildCounts(node: usize, end: u32): u32 {
+  let total: u32 = 0;
+  for (let index: u32 = 0; index < end; index++) {
+    total += load<u32>(node + load<u16>(node + (index << 1), SLOTS_OFFSET), CELL_HEADER_BYTES + 4);
+  }
+  return total;
+}

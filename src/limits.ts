@@ -1,0 +1,34 @@
+/** Every bound that a user can meet, with its unit and its reason. docs/limits.md lists them. */
+
+export const KIB = 1024;
+export const MIB = 1024 * KIB;
+
+/** Bytes in one HTTP body or one RESP command. It holds a 100-million-bit bitmap, and fits an object call. */
+export const REQUEST_BYTES_MAX = 16 * MIB;
+
+/** Bytes in one command's reply. A reply is built whole, inside the isolate's 128 MB. */
+export const REPLY_BYTES_MAX = 16 * MIB;
+
+/** Arguments in one command, its name included. Each costs memory beyond its own bytes. */
+export const ARGUMENTS_MAX = 1024 * 1024;
+
+/** Bytes in one line of an inline command, as in Redis. */
+export const INLINE_BYTES_MAX = 64 * KIB;
+
+/** Bytes in a command from a connection that has not authenticated, so that strangers cannot fill memory. */
+export const UNAUTHENTICATED_BYTES_MAX = 16 * KIB;
+
+/** Bytes in a key: twice what Upstash allows. Keys are compared whole on every use. */
+export const KEY_BYTES_MAX = 64 * KIB;
+
+/** Bytes in a string, as in Redis. Past the request limit, strings grow by APPEND, SETRANGE and SETBIT. */
+export const STRING_BYTES_MAX = 512 * MIB;
+
+/** Source keys in one BITOP, each of which is held open. A year of hourly bitmaps has 8,784. */
+export const BITOP_SOURCES_MAX = 10_000;
+
+/** Bytes of pages in one shard past which growth is refused. The platform stops all writes at 10 GB. */
+export const SHARD_BYTES_MAX = 9_000_000_000;
+
+/** Unfinished SCAN and ZSCAN positions that a shard remembers. An older cursor starts again from the top. */
+export const SCAN_CURSORS_MAX = 65_536;

@@ -1,0 +1,83 @@
+/**
+ * Keys and values as cells hold them. Both bounds keep a cell under half a node, so a split always fits.
+ *
+ *   long key    = | its first 1,024 bytes | reference to the whole key |
+ *   large value = | its first 16 bytes | reference to the rest |
+ *
+ * A large value's head lets a type keep a header at hand and a body that starts on a page.
+ */
+import { allocate, copyRange } from "../bytes/bytes.ts";
+import { type Cell, Node } from "./node.ts";
+import { Overflow, writeOverflow } from "./overflow.ts";
+import type { Pager } from "./pager.ts";
+
+/** Keys of this length and more overflow. The search kernel compares no further. */
+export const LONG_KEY_BYTES = 1024;
+export const SMALL_VALUE_BYTES_MAX = 2560;
+export const VALUE_HEAD_BYTES = 16;
+
+/** A stored value, read only as far as asked. It is good until its entry is next changed. */
+export class Value {
+  readonly length: number;
+  /** A small value whole; of a large one, the first `VALUE_HEAD_BYTES` and then other data. */
+  readonly head: Uint8Array;
+  readonly overflow: Overflow | undefined;
+
+  constructor(head: Uint8Array, overflow: Overflow | undefined) {
+    this.length = overflow ? VALUE_HEAD_BYTES + overflow.length : head.length;
+    this.head = head;
+    this.overflow = overflow;
+  }
+
+  read(start = 0, end = this.length): Uint8Array {
+    if (!this.overflow) return end - start === this.length ? this.head : this.head.subarray(start, end);
+    const bytes = allocate(end - start);
+    this.copyTo(start, end, bytes, 0);
+    return bytes;
+  }
+
+  copyTo(start: number, end: number, target: Uint8Array, at: number): void {
+    const split = this.overflow ? Math.max(start, Math.min(end, VALUE_HEAD_BYTES)) : end;
+    copyRange(this.head, start, split, target, at);
+    this.overflow?.copyTo(split - VALUE_HEAD_BYTES, end - VALUE_HEAD_BYTES, target, at + split - start);
+  }
+}
+
+export function makeCell(pager: Pager, key: Uint8Array, value: Uint8Array): Cell {
+  const keyOverflows = key.length >= LONG_KEY_BYTES;
+  const valueOverflows = value.length > SMALL_VALUE_BYTES_MAX;
+  return {
+    key: keyOverflows ? writeOverflow(pager, key.subarray(0, LONG_KEY_BYTES), key) : key,
+    keyOverflows,
+    value: valueOverflows
+      ? writeOverflow(pager, value.subarray(0, VALUE_HEAD_BYTES), value.subarray(VALUE_HEAD_BYTES))
+      : value,
+    valueOverflows,
+  };
+}
+
+/** Reading a long key may evict `node`. */
+export function readKey(pager: Pager, node: Node, index: number): Uint8Array {
+  const field = node.keyField(index);
+  if (!node.keyOverflows(index)) return field;
+  const overflow = new Overflow(pager, field);
+  const key = allocate(overflow.length);
+  overflow.copyTo(0, key.length, key, 0);
+  return key;
+}
+
+export function readValue(pager: Pager, node: Node, index: number): Value {
+  const field = node.valueField(index);
+  return new Value(field, node.valueOverflows(index) ? new Overflow(pager, field) : undefined);
+}
+
+/** Frees the overflow pages of a node's cells from `start` up to `end`. */
+export function freeOverflows(pager: Pager, page: number, start: number, end: number): void {
+  const node = new Node(pager.heap, pager.read(page).address);
+  const fields: Uint8Array[] = [];
+  for (let index = start; index < end; index++) {
+    if (node.keyOverflows(index)) fields.push(node.keyField(index));
+    if (node.valueOverflows(index)) fields.push(node.valueField(index));
+  }
+  for (const field of fields) new Overflow(pager, field).free();
+}

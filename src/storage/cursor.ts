@@ -1,0 +1,69 @@
+import { compare } from "../bytes/bytes.ts";
+import { readKey, readValue, type Value } from "./cells.ts";
+import { Node } from "./node.ts";
+import type { Frame } from "./pool.ts";
+import type { TreeReader } from "./tree-reader.ts";
+
+/**
+ * Walks the keys from `from` up to `to`, in either direction:
+ *
+ *   for (const cursor = store.scan(from, to); cursor.next(); ) use(cursor.key, cursor.value());
+ *
+ * The tree may be written to meanwhile, the current entry included: when its leaf has changed or left memory,
+ * the cursor finds its place again by key. It must not outlive the command that made it.
+ */
+export class Cursor {
+  /** The current key, once `next` has returned true. It is the caller's to keep. */
+  key: Uint8Array;
+  private readonly tree: TreeReader;
+  private readonly bound: Uint8Array;
+  private readonly direction: number;
+  private inclusive: boolean;
+  private frame: Frame | undefined = undefined;
+  private revision = 0;
+  private index = 0;
+
+  constructor(tree: TreeReader, from: Uint8Array, to: Uint8Array, reverse = false) {
+    this.tree = tree;
+    this.key = reverse ? to : from;
+    this.bound = reverse ? from : to;
+    this.direction = reverse ? -1 : 1;
+    this.inclusive = !reverse;
+  }
+
+  next(): boolean {
+    const { pager } = this.tree;
+    let leaf = this.unchangedLeaf();
+    this.index += this.direction;
+    if (!leaf || this.index < 0 || this.index >= leaf.count) {
+      this.frame = undefined;
+      const path = this.tree.nearest(this.key, this.direction, this.inclusive);
+      if (!path) return false;
+      this.frame = pager.read(path.leaf);
+      this.revision = this.frame.revision;
+      this.index = path.index;
+      leaf = new Node(pager.heap, this.frame.address);
+    }
+    this.key = readKey(pager, leaf, this.index);
+    this.inclusive = false;
+    const order = compare(this.key, this.bound);
+    return this.direction > 0 ? order < 0 : order >= 0;
+  }
+
+  value(): Uint8Array {
+    return this.storedValue().read();
+  }
+
+  /** The current value, with its overflow pages unread. */
+  storedValue(): Value {
+    const leaf = this.unchangedLeaf();
+    const value = leaf ? readValue(this.tree.pager, leaf, this.index) : this.tree.find(this.key);
+    if (!value) throw new Error("Read the value of a deleted entry");
+    return value;
+  }
+
+  private unchangedLeaf(): Node | undefined {
+    const { frame } = this;
+    return frame?.revision === this.revision ? new Node(this.tree.pager.heap, frame.address) : undefined;
+  }
+}

@@ -1,0 +1,121 @@
+/**
+ * The journal's record: changes to the tree, never commands. Replay runs no handler and reads no clock, so
+ * fixing a command never rewrites history.
+ *
+ *   1 put           key, value
+ *   2 delete        key
+ *   3 delete range  from, to
+ *   4 splice        key, offset, bytes removed, bytes inserted
+ *   5 combine       prefix, operator, length, source count, then key, chunked and offset for each source
+ *
+ * Numbers are varints, and byte strings follow their length.
+ */
+import { ByteReader } from "../bytes/reader.ts";
+import { ByteWriter } from "../bytes/writer.ts";
+import { MIB } from "../limits.ts";
+import { BIT_OPERATORS, type Combination, storeCombination } from "./combine.ts";
+import { UnreadableDataError } from "./rows.ts";
+import type { Tree } from "./tree.ts";
+
+const PUT = 1;
+const DELETE = 2;
+const DELETE_RANGE = 3;
+const SPLICE = 4;
+const COMBINE = 5;
+
+/** Well inside SQLite's 8 MB row. Work with more effects than this is made durable by a checkpoint. */
+const RECORD_BYTES_MAX = 4 * MIB;
+
+/** The effects that have been applied to the tree and are not yet in the journal. */
+export class Effects {
+  count = 0;
+  /** Set once an effect has gone unrecorded. */
+  incomplete = false;
+  private readonly record = new ByteWriter(16 * 1024);
+
+  get length(): number {
+    return this.record.length;
+  }
+
+  view(): Uint8Array {
+    return this.record.view();
+  }
+
+  clear(): void {
+    this.record.clear();
+    this.count = 0;
+    this.incomplete = false;
+  }
+
+  /** Forgets the effects after an earlier `length` and `count`. */
+  rewind(length: number, count: number): void {
+    this.record.length = length;
+    this.count = count;
+    this.incomplete = false;
+  }
+
+  put(key: Uint8Array, value: Uint8Array): void {
+    this.begin(PUT, key, value.length)?.sized(value);
+  }
+
+  delete(key: Uint8Array): void {
+    this.begin(DELETE, key, 0);
+  }
+
+  deleteRange(from: Uint8Array, to: Uint8Array): void {
+    this.begin(DELETE_RANGE, from, to.length)?.sized(to);
+  }
+
+  splice(key: Uint8Array, offset: number, removed: number, inserted: Uint8Array): void {
+    this.begin(SPLICE, key, inserted.length)?.varint(offset).varint(removed).sized(inserted);
+  }
+
+  combine(prefix: Uint8Array, { operator, length, sources }: Combination): void {
+    const sourceBytes = sources.reduce((sum, { key }) => sum + key.length, 0);
+    const record = this.begin(COMBINE, prefix, sourceBytes);
+    record?.varint(BIT_OPERATORS.indexOf(operator)).varint(length).varint(sources.length);
+    for (const { key, chunked, offset } of sources) record?.sized(key).varint(Number(chunked)).varint(offset);
+  }
+
+  /** Notes a change that no effect describes. */
+  skip(): void {
+    this.count++;
+    this.incomplete = true;
+  }
+
+  private begin(kind: number, key: Uint8Array, moreBytes: number): ByteWriter | undefined {
+    if (this.incomplete || this.record.length + key.length + moreBytes > RECORD_BYTES_MAX) {
+      this.skip();
+      return undefined;
+    }
+    this.count++;
+    return this.record.byte(kind).sized(key);
+  }
+}
+
+function readCombination(reader: ByteReader): Combination {
+  const operator = BIT_OPERATORS[reader.varint()];
+  const length = reader.varint();
+  const sources = Array.from({ length: reader.varint() }, () => ({
+    key: reader.sized(),
+    chunked: reader.varint() === 1,
+    offset: reader.varint(),
+  }));
+  return { operator, length, sources };
+}
+
+/** Applies a record to the tree, and returns how many effects it held. */
+export function replay(tree: Tree, record: Uint8Array): number {
+  let count = 0;
+  for (const reader = new ByteReader(record); !reader.done; count++) {
+    const kind = reader.byte();
+    const key = reader.sized();
+    if (kind === PUT) tree.put(key, reader.sized());
+    else if (kind === DELETE) tree.delete(key);
+    else if (kind === DELETE_RANGE) tree.deleteRange(key, reader.sized());
+    else if (kind === SPLICE) tree.splice(key, reader.varint(), reader.varint(), reader.sized());
+    else if (kind === COMBINE) storeCombination(tree, key, readCombination(reader));
+    else throw new UnreadableDataError(`stored data is damaged: the journal has an effect of kind ${kind}`);
+  }
+  return count;
+}

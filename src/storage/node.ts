@@ -1,0 +1,199 @@
+/**
+ * One page of the tree, with little-endian numbers.
+ *
+ *   page  = | level u16 | count u16 | cells start u16 | dead bytes u16 | run u16 | slots ... free ... cells |
+ *   slot  = the offset of a cell, u16; slots are in key order
+ *   cell  = | key length u16 | value length u16 | value | key |
+ *
+ * The top bit of a length says that the field ends in a reference to overflow pages. Leaves are level 0.
+ * A branch's value is | child page u32 | entries under it u32 |, and its first key counts as the lowest of all.
+ * `run` is one more than the index of the last insertion: it tells appends from random writes.
+ */
+import { copyInto, copyOf } from "../bytes/bytes.ts";
+import { type Heap, NODE_SCRATCH_ADDRESS } from "../kernels/heap.ts";
+import { PAGE_BYTES } from "./pool.ts";
+
+const LEVEL = 0;
+const COUNT = 2;
+const CELLS_START = 4;
+const DEAD_BYTES = 6;
+const RUN = 8;
+const SLOTS = 10;
+const SLOT_BYTES = 2;
+const CELL_HEADER_BYTES = 4;
+const OVERFLOWS = 0x8000;
+const LENGTH_MASK = 0x7fff;
+
+export const NODE_CAPACITY = PAGE_BYTES - SLOTS;
+
+/** A cell on its way into a node. */
+export interface Cell {
+  readonly key: Uint8Array;
+  readonly keyOverflows: boolean;
+  readonly value: Uint8Array;
+  readonly valueOverflows: boolean;
+}
+
+/** The room that a cell takes, with its slot. */
+export function footprint(cell: Cell): number {
+  return SLOT_BYTES + CELL_HEADER_BYTES + cell.key.length + cell.value.length;
+}
+
+export class Node {
+  private readonly heap: Heap;
+  readonly address: number;
+
+  constructor(heap: Heap, address: number) {
+    this.heap = heap;
+    this.address = address;
+  }
+
+  get level(): number {
+    return this.read(this.address + LEVEL);
+  }
+
+  get count(): number {
+    return this.read(this.address + COUNT);
+  }
+
+  /** Whether inserting at `index` would continue a run of ascending keys. */
+  continuesRun(index: number): boolean {
+    return this.read(this.address + RUN) === index;
+  }
+
+  initialize(level: number): this {
+    this.heap.bytes.fill(0, this.address, this.address + PAGE_BYTES);
+    this.write(this.address + LEVEL, level);
+    this.write(this.address + CELLS_START, PAGE_BYTES);
+    return this;
+  }
+
+  keyOverflows(index: number): boolean {
+    return this.read(this.cell(index)) >= OVERFLOWS;
+  }
+
+  valueOverflows(index: number): boolean {
+    return this.read(this.cell(index) + 2) >= OVERFLOWS;
+  }
+
+  keyField(index: number): Uint8Array {
+    const start = this.valueAddress(index) + this.valueLength(index);
+    return copyOf(this.heap.bytes, start, start + (this.read(this.cell(index)) & LENGTH_MASK));
+  }
+
+  valueField(index: number): Uint8Array {
+    const start = this.valueAddress(index);
+    return copyOf(this.heap.bytes, start, start + this.valueLength(index));
+  }
+
+  valueAddress(index: number): number {
+    return this.cell(index) + CELL_HEADER_BYTES;
+  }
+
+  valueLength(index: number): number {
+    return this.read(this.cell(index) + 2) & LENGTH_MASK;
+  }
+
+  footprint(index: number): number {
+    return SLOT_BYTES + this.cellBytes(this.cell(index));
+  }
+
+  child(index: number): number {
+    return this.heap.view.getInt32(this.valueAddress(index), true);
+  }
+
+  setChild(index: number, page: number): void {
+    this.heap.view.setInt32(this.valueAddress(index), page, true);
+  }
+
+  childEntries(index: number): number {
+    return this.heap.view.getInt32(this.valueAddress(index) + 4, true);
+  }
+
+  setChildEntries(index: number, entries: number): void {
+    this.heap.view.setInt32(this.valueAddress(index) + 4, entries, true);
+  }
+
+  /** The tree's entries in or under the cells before `end`. */
+  entriesBefore(end: number): number {
+    return this.level === 0 ? end : this.heap.kernels.sumChildCounts(this.address, end);
+  }
+
+  /** Returns false, with nothing changed, when the cell does not fit. */
+  insert(index: number, cell: Cell): boolean {
+    const { address, count } = this;
+    const { bytes } = this.heap;
+    const needed = footprint(cell);
+    const gap = this.read(address + CELLS_START) - SLOTS - count * SLOT_BYTES;
+    if (needed > gap) {
+      if (needed > gap + this.read(address + DEAD_BYTES)) return false;
+      this.compact();
+    }
+    const offset = this.read(address + CELLS_START) - (needed - SLOT_BYTES);
+    this.write(address + offset, cell.key.length | (cell.keyOverflows ? OVERFLOWS : 0));
+    this.write(address + offset + 2, cell.value.length | (cell.valueOverflows ? OVERFLOWS : 0));
+    copyInto(cell.value, bytes, address + offset + CELL_HEADER_BYTES);
+    copyInto(cell.key, bytes, address + offset + CELL_HEADER_BYTES + cell.value.length);
+    if (index < count) bytes.copyWithin(this.slot(index + 1), this.slot(index), this.slot(count));
+    this.write(this.slot(index), offset);
+    this.write(address + CELLS_START, offset);
+    this.write(address + COUNT, count + 1);
+    this.write(address + RUN, index + 1);
+    return true;
+  }
+
+  remove(start: number, end: number): void {
+    const { address, count } = this;
+    let dead = this.read(address + DEAD_BYTES);
+    for (let index = start; index < end; index++) dead += this.cellBytes(this.cell(index));
+    if (end < count) this.heap.bytes.copyWithin(this.slot(start), this.slot(end), this.slot(count));
+    this.write(address + DEAD_BYTES, dead);
+    this.write(address + COUNT, count - (end - start));
+  }
+
+  /** Moves the cells from `start` on into an empty node. */
+  moveTail(start: number, target: Node): void {
+    target.fillFrom(this, start);
+    this.remove(start, this.count);
+  }
+
+  private compact(): void {
+    this.heap.bytes.copyWithin(NODE_SCRATCH_ADDRESS, this.address, this.address + PAGE_BYTES);
+    this.fillFrom(new Node(this.heap, NODE_SCRATCH_ADDRESS), 0);
+  }
+
+  private fillFrom(source: Node, start: number): void {
+    const count = source.count - start;
+    let offset = PAGE_BYTES;
+    for (let index = 0; index < count; index++) {
+      const cell = source.cell(start + index);
+      const size = this.cellBytes(cell);
+      offset -= size;
+      this.heap.bytes.copyWithin(this.address + offset, cell, cell + size);
+      this.write(this.slot(index), offset);
+    }
+    this.write(this.address + COUNT, count);
+    this.write(this.address + CELLS_START, offset);
+    this.write(this.address + DEAD_BYTES, 0);
+  }
+
+  private slot(index: number): number {
+    return this.address + SLOTS + index * SLOT_BYTES;
+  }
+
+  private cell(index: number): number {
+    return this.address + this.read(this.slot(index));
+  }
+
+  private cellBytes(cell: number): number {
+    return CELL_HEADER_BYTES + (this.read(cell) & LENGTH_MASK) + (this.read(cell + 2) & LENGTH_MASK);
+  }
+
+  private read(address: number): number {
+    return this.heap.view.getUint16(address, true);
+  }
+
+  private write(address: number, value: number): void {
+    this.heap.view.setUint16(address, value, true);
+  }
+}

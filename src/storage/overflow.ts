@@ -1,0 +1,102 @@
+/**
+ * Bytes too long for a tree cell, in pages of their own. The cell's field ends in a big-endian reference:
+ *
+ *   | length u32 | first page u32 | second page u32 |
+ *
+ * Past two pages, the first page is an index that lists them all, as big-endian u32s.
+ */
+import { allocate, copyInto, copyRange, readUint, writeUint } from "../bytes/bytes.ts";
+import type { Pager } from "./pager.ts";
+import { PAGE_BYTES } from "./pool.ts";
+
+export const REFERENCE_BYTES = 12;
+const PAGE_NUMBER_BYTES = 4;
+const DIRECT_PAGES_MAX = 2;
+const OVERFLOW_BYTES_MAX = (PAGE_BYTES / PAGE_NUMBER_BYTES) * PAGE_BYTES;
+
+function writePage(pager: Pager, bytes: Uint8Array): number {
+  const { address, page } = pager.allocate();
+  pager.heap.bytes.set(bytes, address);
+  if (bytes.length < PAGE_BYTES) pager.heap.bytes.fill(0, address + bytes.length, address + PAGE_BYTES);
+  return page;
+}
+
+/** Stores `bytes`, and returns the field for a cell: `head`, then the reference. */
+export function writeOverflow(pager: Pager, head: Uint8Array, bytes: Uint8Array): Uint8Array {
+  if (bytes.length > OVERFLOW_BYTES_MAX) throw new RangeError("A tree entry is limited to 16 MiB");
+  const count = Math.ceil(bytes.length / PAGE_BYTES);
+  const numbers = allocate(count * PAGE_NUMBER_BYTES);
+  for (let index = 0; index < count; index++) {
+    const page = writePage(pager, bytes.subarray(index * PAGE_BYTES, (index + 1) * PAGE_BYTES));
+    writeUint(numbers, index * PAGE_NUMBER_BYTES, PAGE_NUMBER_BYTES, page);
+  }
+  const field = allocate(head.length + REFERENCE_BYTES);
+  copyInto(head, field, 0);
+  writeUint(field, head.length, 4, bytes.length);
+  if (count <= DIRECT_PAGES_MAX) copyInto(numbers, field, head.length + 4);
+  else writeUint(field, head.length + 4, PAGE_NUMBER_BYTES, writePage(pager, numbers));
+  return field;
+}
+
+/** The overflow pages that a cell's field refers to. */
+export class Overflow {
+  readonly length: number;
+  private readonly pager: Pager;
+  private readonly field: Uint8Array;
+
+  constructor(pager: Pager, field: Uint8Array) {
+    this.pager = pager;
+    this.field = field;
+    this.length = readUint(field, field.length - REFERENCE_BYTES, 4);
+  }
+
+  get isIndexed(): boolean {
+    return this.length > DIRECT_PAGES_MAX * PAGE_BYTES;
+  }
+
+  pageAddress(index: number): number {
+    return this.pager.read(this.page(index)).address;
+  }
+
+  copyTo(start: number, end: number, target: Uint8Array, at: number): void {
+    for (let offset = start; offset < end; ) {
+      const inPage = offset % PAGE_BYTES;
+      const length = Math.min(end - offset, PAGE_BYTES - inPage);
+      const address = this.pageAddress((offset - inPage) / PAGE_BYTES) + inPage;
+      copyRange(this.pager.heap.bytes, address, address + length, target, at + offset - start);
+      offset += length;
+    }
+  }
+
+  /** Overwrites bytes of an overflow that is not indexed. It updates the field, which the caller stores. */
+  patch(start: number, bytes: Uint8Array): void {
+    for (let done = 0; done < bytes.length; ) {
+      const index = Math.floor((start + done) / PAGE_BYTES);
+      const inPage = (start + done) % PAGE_BYTES;
+      const length = Math.min(bytes.length - done, PAGE_BYTES - inPage);
+      const page = this.pager.shadow(this.page(index));
+      writeUint(this.field, this.directOffset(index), PAGE_NUMBER_BYTES, page);
+      copyRange(bytes, done, done + length, this.pager.heap.bytes, this.pager.edit(page).address + inPage);
+      done += length;
+    }
+  }
+
+  free(): void {
+    for (let index = 0; index * PAGE_BYTES < this.length; index++) this.pager.free(this.page(index));
+    if (this.isIndexed) this.pager.free(this.directPage(0));
+  }
+
+  private page(index: number): number {
+    if (!this.isIndexed) return this.directPage(index);
+    const { address } = this.pager.read(this.directPage(0));
+    return readUint(this.pager.heap.bytes, address + index * PAGE_NUMBER_BYTES, PAGE_NUMBER_BYTES);
+  }
+
+  private directPage(index: number): number {
+    return readUint(this.field, this.directOffset(index), PAGE_NUMBER_BYTES);
+  }
+
+  private directOffset(index: number): number {
+    return this.field.length - (DIRECT_PAGES_MAX - index) * PAGE_NUMBER_BYTES;
+  }
+}

@@ -1,0 +1,142 @@
+/**
+ * A shard's numbered pages, loaded on first use.
+ *
+ * A page of the last checkpoint is never overwritten. To change one, `shadow` gives its frame a new number,
+ * and the old row stays as it is until the next checkpoint frees it. So a dirty page may be written out at
+ * any moment, and any work can be undone by going back to the checkpoint.
+ */
+import type { Heap } from "../kernels/heap.ts";
+import { PageSet } from "./page-set.ts";
+import { type Frame, PAGE_BYTES, type Pool, type Tenant } from "./pool.ts";
+import type { Rows } from "./rows.ts";
+
+/** Page 0 stands for "no page". */
+const FIRST_PAGE = 1;
+
+export class Pager {
+  readonly heap: Heap;
+  /** Whether a dirty page has been written out since the checkpoint, to make room. */
+  spilled = false;
+  /** Pages read from SQLite. */
+  loads = 0;
+  /** Pages used, whether or not they were in memory. */
+  touches = 0;
+  /** The checkpoint's pages that replaying the journal would have to load. */
+  neededByReplay = new PageSet();
+  /** Set while the pages being read serve a journaled effect. */
+  readingForEffect = false;
+
+  private readonly pool: Pool;
+  private readonly tenant: Tenant;
+  private readonly rows: Rows;
+  private checkpointed: PageSet;
+  private used: PageSet;
+  private lowestFree = FIRST_PAGE;
+
+  constructor(pool: Pool, tenant: Tenant, rows: Rows, usedPages: Uint8Array) {
+    this.heap = pool.heap;
+    this.pool = pool;
+    this.tenant = tenant;
+    this.rows = rows;
+    this.checkpointed = new PageSet(usedPages);
+    this.used = new PageSet(usedPages);
+    // What an earlier pager left in memory is still good if it belongs to the checkpoint.
+    for (const frame of tenant.frames.values()) if (!this.checkpointed.has(frame.page)) pool.release(frame);
+  }
+
+  get usedCount(): number {
+    return this.used.size;
+  }
+
+  read(page: number): Frame {
+    this.touches++;
+    if (this.readingForEffect && this.checkpointed.has(page)) this.neededByReplay.add(page);
+    const frame = this.tenant.frames.get(page);
+    if (frame === undefined) return this.load(page);
+    this.pool.touch(frame);
+    return frame;
+  }
+
+  /** The frame of a page from `allocate` or `shadow`, about to be changed. */
+  edit(page: number): Frame {
+    const frame = this.read(page);
+    this.pool.setDirty(frame, true);
+    frame.revision++;
+    return frame;
+  }
+
+  isCheckpointed(page: number): boolean {
+    return this.checkpointed.has(page);
+  }
+
+  /** The number under which `page` may be edited. Whoever points to the page must store it. */
+  shadow(page: number): number {
+    if (!this.checkpointed.has(page)) return page;
+    const frame = this.read(page);
+    this.neededByReplay.add(page);
+    this.used.delete(page);
+    this.tenant.frames.delete(page);
+    frame.page = this.takeNumber();
+    this.tenant.frames.set(frame.page, frame);
+    this.pool.setDirty(frame, true);
+    return frame.page;
+  }
+
+  /** A new page, of which the caller must write every byte: the frame may have held another shard's data. */
+  allocate(): Frame {
+    const frame = this.pool.acquire(this.tenant, this.takeNumber(), this.spill);
+    this.pool.setDirty(frame, true);
+    return frame;
+  }
+
+  free(page: number): void {
+    const frame = this.tenant.frames.get(page);
+    if (frame) this.pool.release(frame);
+    this.used.delete(page);
+    if (page < this.lowestFree && !this.checkpointed.has(page)) this.lowestFree = page;
+  }
+
+  freeAll(): void {
+    for (const frame of this.tenant.frames.values()) this.pool.release(frame);
+    this.used = new PageSet();
+    this.lowestFree = FIRST_PAGE;
+  }
+
+  /** Writes every dirty page, then the checkpoint row that makes them the database. */
+  checkpoint(epoch: number, root: number): void {
+    const dirty = [...this.tenant.frames.values()].filter((frame) => frame.dirty);
+    for (const frame of dirty.sort((left, right) => left.page - right.page)) this.writeOut(frame);
+    this.rows.writeCheckpoint({ epoch, root, usedPages: this.used.bits });
+    this.checkpointed = new PageSet(this.used.bits);
+    this.neededByReplay = new PageSet();
+    this.lowestFree = FIRST_PAGE;
+    this.spilled = false;
+  }
+
+  private takeNumber(): number {
+    const page = this.used.firstOutside(this.checkpointed, this.lowestFree);
+    this.used.add(page);
+    this.lowestFree = page + 1;
+    return page;
+  }
+
+  private load(page: number): Frame {
+    const bytes = this.rows.readPage(page);
+    const frame = this.pool.acquire(this.tenant, page, this.spill);
+    this.heap.bytes.set(bytes, frame.address);
+    this.heap.bytes.fill(0, frame.address + bytes.length, frame.address + PAGE_BYTES);
+    this.loads++;
+    return frame;
+  }
+
+  private readonly spill = (frame: Frame): void => {
+    this.writeOut(frame);
+    this.spilled = true;
+  };
+
+  private writeOut(frame: Frame): void {
+    const length = this.heap.kernels.lengthWithoutZeros(frame.address, PAGE_BYTES);
+    this.rows.writePage(frame.page, this.heap.bytes.subarray(frame.address, frame.address + length));
+    this.pool.setDirty(frame, false);
+  }
+}

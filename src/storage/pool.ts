@@ -1,0 +1,154 @@
+/**
+ * The isolate's page cache: a fixed set of frames that every shard in the isolate shares.
+ *
+ * Under pressure it gives up, in this order: the least recently used clean frame; another shard's whole
+ * cache, which that shard rebuilds from its rows; the asking shard's oldest dirty frame, written out first.
+ */
+import { FRAMES_ADDRESS, Heap } from "../kernels/heap.ts";
+
+export const PAGE_BYTES = 8192;
+
+/** The pages used most recently, this many of them, are never evicted, so their addresses stay good. */
+export const RESIDENT_PAGES = 32;
+
+/** Past this share of dirty frames, shards checkpoint rather than crowd out the pages that reads need. */
+const DIRTY_SHARE_MAX = 0.75;
+
+export class Frame {
+  readonly address: number;
+  tenant: Tenant | undefined = undefined;
+  page = 0;
+  dirty = false;
+  /** Changes whenever the frame's bytes may have. */
+  revision = 0;
+  older: Frame = this;
+  newer: Frame = this;
+
+  constructor(address: number) {
+    this.address = address;
+  }
+}
+
+/** One object instance's frames. */
+export class Tenant {
+  readonly name: string;
+  readonly frames = new Map<number, Frame>();
+  dirtyCount = 0;
+  /** Set when the pool has taken dirty frames back, which loses the state in memory. */
+  evicted = false;
+
+  constructor(name: string) {
+    this.name = name;
+  }
+}
+
+/** Frames in order of use, as a ring through a sentinel. */
+class FrameQueue {
+  private readonly sentinel = new Frame(0);
+  size = 0;
+
+  get oldest(): Frame {
+    return this.sentinel.newer;
+  }
+
+  add(frame: Frame): void {
+    const newest = this.sentinel.older;
+    frame.older = newest;
+    frame.newer = this.sentinel;
+    newest.newer = frame;
+    this.sentinel.older = frame;
+    this.size++;
+  }
+
+  remove(frame: Frame): void {
+    frame.older.newer = frame.newer;
+    frame.newer.older = frame.older;
+    this.size--;
+  }
+}
+
+export class Pool {
+  readonly heap: Heap;
+  readonly capacity: number;
+  private readonly free: Frame[] = [];
+  private readonly clean = new FrameQueue();
+  private readonly dirty = new FrameQueue();
+  private readonly tenants = new Map<string, Tenant>();
+
+  constructor(kernels: WebAssembly.Module, bytes: number) {
+    this.capacity = Math.floor(bytes / PAGE_BYTES);
+    if (!(this.capacity >= 3 * RESIDENT_PAGES)) throw new RangeError("The page pool needs at least 1 MB");
+    this.heap = new Heap(kernels, bytes);
+    for (let index = this.capacity - 1; index >= 0; index--) {
+      this.free.push(new Frame(FRAMES_ADDRESS + index * PAGE_BYTES));
+    }
+  }
+
+  /** An evicted object gives no notice, so its frames are freed when its successor arrives under its name. */
+  admit(name: string): Tenant {
+    const predecessor = this.tenants.get(name);
+    if (predecessor) this.evict(predecessor);
+    const tenant = new Tenant(name);
+    this.tenants.set(name, tenant);
+    return tenant;
+  }
+
+  evict(tenant: Tenant): void {
+    for (const frame of tenant.frames.values()) this.release(frame);
+    tenant.evicted = true;
+    if (this.tenants.get(tenant.name) === tenant) this.tenants.delete(tenant.name);
+  }
+
+  /** A clean frame for `page`, with whatever bytes it last held. `spill` must make a dirty frame clean. */
+  acquire(tenant: Tenant, page: number, spill: (frame: Frame) => void): Frame {
+    if (this.free.length === 0) this.makeRoom(tenant, spill);
+    const frame = this.free.pop() as Frame;
+    frame.tenant = tenant;
+    frame.page = page;
+    tenant.frames.set(page, frame);
+    this.clean.add(frame);
+    return frame;
+  }
+
+  release(frame: Frame): void {
+    this.setDirty(frame, false);
+    this.clean.remove(frame);
+    frame.tenant?.frames.delete(frame.page);
+    frame.tenant = undefined;
+    frame.revision++;
+    this.free.push(frame);
+  }
+
+  touch(frame: Frame): void {
+    const queue = frame.dirty ? this.dirty : this.clean;
+    queue.remove(frame);
+    queue.add(frame);
+  }
+
+  setDirty(frame: Frame, dirty: boolean): void {
+    if (frame.dirty === dirty) return;
+    (dirty ? this.clean : this.dirty).remove(frame);
+    (dirty ? this.dirty : this.clean).add(frame);
+    (frame.tenant as Tenant).dirtyCount += dirty ? 1 : -1;
+    frame.dirty = dirty;
+  }
+
+  /** Whether dirty frames crowd the pool, and this tenant has at least its share of them. */
+  isCrowdedBy(tenant: Tenant): boolean {
+    const dirty = this.dirty.size;
+    return dirty > this.capacity * DIRTY_SHARE_MAX && tenant.dirtyCount * this.tenants.size >= dirty;
+  }
+
+  private makeRoom(tenant: Tenant, spill: (frame: Frame) => void): void {
+    if (this.clean.size > RESIDENT_PAGES) {
+      this.release(this.clean.oldest);
+    } else if (tenant.dirtyCount < this.dirty.size) {
+      const others = [...this.tenants.values()].filter((other) => other !== tenant);
+      this.evict(others.reduce((most, other) => (other.dirtyCount > most.dirtyCount ? other : most)));
+    } else {
+      const frame = this.dirty.oldest;
+      spill(frame);
+      this.release(frame);
+    }
+  }
+}

@@ -1,0 +1,131 @@
+/**
+ * A shard's three SQLite tables. Every row holds a CRC-32 of its bytes.
+ *
+ *   checkpoint  one row: format version, epoch, the tree's root page, and the set of pages in use
+ *   pages       one row per 8 KiB page, without its trailing zeros
+ *   journal     one row per commit since the checkpoint, in slots from 0 that the next epoch overwrites
+ *
+ * A checkpoint takes effect by the single statement that replaces its row. Nothing else needs a transaction,
+ * so a crash or a memory kill between any two statements leaves a whole database.
+ */
+import { crc32 } from "node:zlib";
+
+export const FORMAT_VERSION = 1;
+
+/** Journal rows read by one query, which bounds how far replay looks into slots of older epochs. */
+const JOURNAL_WINDOW_ROWS = 256;
+
+export type SqlValue = ArrayBuffer | Uint8Array | string | number | null;
+
+/** The part of a Durable Object's `SqlStorage` that Skerry uses. */
+export interface Sql {
+  exec(query: string, ...bindings: SqlValue[]): { raw(): Iterable<SqlValue[]>; readonly rowsWritten: number };
+}
+
+export interface Checkpoint {
+  /** Counts checkpoints. Journal rows of any other epoch are stale. */
+  readonly epoch: number;
+  /** 0 when the tree is empty. */
+  readonly root: number;
+  readonly usedPages: Uint8Array;
+}
+
+/** Stored data that must not be served. Its message is safe to show to the user. */
+export class UnreadableDataError extends Error {}
+
+const SCHEMA = `
+  CREATE TABLE IF NOT EXISTS pages (page INTEGER PRIMARY KEY, checksum INTEGER, bytes BLOB);
+  CREATE TABLE IF NOT EXISTS journal (
+    slot INTEGER PRIMARY KEY, epoch INTEGER, version INTEGER, checksum INTEGER, effects BLOB);
+  CREATE TABLE IF NOT EXISTS checkpoint (
+    id INTEGER PRIMARY KEY, epoch INTEGER, version INTEGER, root INTEGER, checksum INTEGER, used BLOB)`;
+
+export class Rows {
+  /** Rows written through this instance, as the platform bills them. */
+  written = 0;
+  private readonly sql: Sql;
+  private schemaReady = false;
+
+  constructor(sql: Sql) {
+    this.sql = sql;
+  }
+
+  readCheckpoint(): Checkpoint {
+    const [row] = this.exists("checkpoint")
+      ? [...this.sql.exec("SELECT epoch, version, root, checksum, used FROM checkpoint").raw()]
+      : [];
+    if (!row) return { epoch: 0, root: 0, usedPages: new Uint8Array(0) };
+    const [epoch, version, root, checksum] = row as number[];
+    checkVersion(version);
+    return { epoch, root, usedPages: verified("the checkpoint", row[4], checksum, epoch ^ root) };
+  }
+
+  writeCheckpoint({ epoch, root, usedPages }: Checkpoint): void {
+    const checksum = checksumOf(usedPages, epoch ^ root);
+    const query = "INSERT OR REPLACE INTO checkpoint VALUES (0, ?, ?, ?, ?, ?)";
+    this.write(query, epoch, FORMAT_VERSION, root, checksum, usedPages);
+  }
+
+  readPage(page: number): Uint8Array {
+    const [row] = [...this.sql.exec("SELECT checksum, bytes FROM pages WHERE page = ?", page).raw()];
+    return verified(`page ${page}`, row?.[1], row?.[0], page);
+  }
+
+  writePage(page: number, bytes: Uint8Array): void {
+    this.write("INSERT OR REPLACE INTO pages VALUES (?, ?, ?)", page, checksumOf(bytes, page), bytes);
+  }
+
+  *readJournal(epoch: number): Generator<Uint8Array> {
+    if (!this.exists("journal")) return;
+    const query = `SELECT slot, version, checksum, effects FROM journal
+      WHERE slot >= ? AND slot < ? AND epoch = ? ORDER BY slot`;
+    for (let next = 0, end = 0; next === end; ) {
+      end += JOURNAL_WINDOW_ROWS;
+      for (const [slot, version, checksum, effects] of this.sql.exec(query, next, end, epoch).raw()) {
+        checkVersion(version);
+        yield verified(`journal record ${next}`, slot === next ? effects : undefined, checksum, next);
+        next++;
+      }
+    }
+  }
+
+  writeJournal(epoch: number, slot: number, effects: Uint8Array): void {
+    const query = "INSERT OR REPLACE INTO journal VALUES (?, ?, ?, ?, ?)";
+    this.write(query, slot, epoch, FORMAT_VERSION, checksumOf(effects, slot), effects);
+  }
+
+  /** Gives the space back once an empty checkpoint stands. Unlike deleted rows, dropped tables are free. */
+  dropContents(): void {
+    this.schemaReady = false;
+    this.sql.exec("DROP TABLE IF EXISTS pages; DROP TABLE IF EXISTS journal");
+  }
+
+  private exists(table: string): boolean {
+    return [...this.sql.exec("SELECT 1 FROM sqlite_master WHERE name = ?", table).raw()].length > 0;
+  }
+
+  /** Tables are made by the first write, so that reading a new database writes nothing. */
+  private write(query: string, ...bindings: SqlValue[]): void {
+    if (!this.schemaReady) this.sql.exec(SCHEMA);
+    this.schemaReady = true;
+    this.written += this.sql.exec(query, ...bindings).rowsWritten;
+  }
+}
+
+/** `place` says where the bytes belong, so that a sound row in the wrong place fails too. */
+function checksumOf(bytes: Uint8Array, place: number): number {
+  return (crc32(bytes) ^ place) >>> 0;
+}
+
+function verified(what: string, blob: SqlValue | undefined, checksum: unknown, place: number): Uint8Array {
+  const bytes = blob instanceof ArrayBuffer ? new Uint8Array(blob) : undefined;
+  if (bytes && checksumOf(bytes, place) === checksum) return bytes;
+  throw new UnreadableDataError(`stored data is damaged: ${what} is missing or fails its checksum`);
+}
+
+function checkVersion(version: SqlValue): void {
+  if (version === FORMAT_VERSION) return;
+  throw new UnreadableDataError(
+    `stored data has format version ${version}, and this release of Skerry reads version ${FORMAT_VERSION}`,
+  );
+}

@@ -1,0 +1,221 @@
+/**
+ * A counted B+tree from byte keys to byte values: the writing half.
+ *
+ * Empty nodes are freed, and others are not merged. A `Node` is only an address, so it is fetched again after
+ * anything that may go through many overflow pages.
+ */
+import { allocate, copyInto, copyRange, EMPTY, sharedPrefixLength, spliced } from "../bytes/bytes.ts";
+import { freeOverflows, makeCell, readKey, readValue, VALUE_HEAD_BYTES } from "./cells.ts";
+import { type Cell, footprint, NODE_CAPACITY, Node } from "./node.ts";
+import { TreeReader } from "./tree-reader.ts";
+
+/** A child's page and entry count, filled in once its cell is made. */
+const CHILD_BYTES = 8;
+
+export class Tree extends TreeReader {
+  put(key: Uint8Array, value: Uint8Array): void {
+    const path = this.locate(key);
+    this.shadowPath();
+    const { leaf, index } = path;
+    if (path.found) {
+      const node = this.edit(leaf);
+      if (node.valueLength(index) === value.length && !node.valueOverflows(index)) {
+        copyInto(value, this.pager.heap.bytes, node.valueAddress(index));
+        return;
+      }
+      this.removeCells(leaf, index, index + 1);
+    } else {
+      this.countOnPath(1);
+    }
+    path.found = true;
+    this.insert(path.leafDepth, index, makeCell(this.pager, key, value));
+  }
+
+  /** Replaces `removed` bytes at `offset` in an existing value. Equal lengths are patched in place. */
+  splice(key: Uint8Array, offset: number, removed: number, inserted: Uint8Array): void {
+    const path = this.locate(key);
+    if (!path.found) throw new Error("Spliced a missing entry");
+    const value = readValue(this.pager, this.node(path.leaf), path.index);
+    if (offset + removed > value.length) throw new Error("Spliced past the end of a value");
+    const { head, overflow } = value;
+    if (removed !== inserted.length || overflow?.isIndexed) {
+      this.put(key, spliced(value.read(), offset, removed, inserted));
+      return;
+    }
+    const inHead = overflow ? Math.max(0, Math.min(removed, VALUE_HEAD_BYTES - offset)) : removed;
+    copyRange(inserted, 0, inHead, head, offset);
+    if (inHead < removed) overflow?.patch(offset + inHead - VALUE_HEAD_BYTES, inserted.subarray(inHead));
+    this.shadowPath();
+    copyInto(head, this.pager.heap.bytes, this.edit(path.leaf).valueAddress(path.index));
+  }
+
+  delete(key: Uint8Array): void {
+    const path = this.locate(key);
+    if (!path.found) return;
+    if (this.node(path.leaf).count === 1) {
+      const rank = this.rank(key);
+      this.deleteRanks(rank, rank + 1);
+      return;
+    }
+    this.shadowPath();
+    this.countOnPath(-1);
+    this.removeCells(path.leaf, path.index, path.index + 1);
+    path.found = false;
+  }
+
+  /** Deletes the keys from `from` up to `to`. */
+  deleteRange(from: Uint8Array, to: Uint8Array): void {
+    const start = this.rank(from);
+    const end = this.rank(to);
+    if (start < end) this.deleteRanks(start, end);
+  }
+
+  clear(): void {
+    this.path.key = undefined;
+    this.pager.freeAll();
+    this.root = this.newNode(0);
+  }
+
+  private edit(page: number): Node {
+    return new Node(this.pager.heap, this.pager.edit(page).address);
+  }
+
+  /** Makes every page on the path editable. Above a page that is, all are. */
+  private shadowPath(): void {
+    const { pages, indexes, leaf, leafDepth } = this.path;
+    if (!this.pager.isCheckpointed(leaf)) return;
+    this.root = this.pager.shadow(this.root);
+    pages[0] = this.root;
+    for (let depth = 1; depth <= leafDepth; depth++) {
+      pages[depth] = this.pager.shadow(pages[depth]);
+      this.edit(pages[depth - 1]).setChild(indexes[depth - 1], pages[depth]);
+    }
+  }
+
+  private countOnPath(change: number): void {
+    const { pages, indexes, leafDepth } = this.path;
+    for (let depth = 0; depth < leafDepth; depth++) {
+      const node = this.edit(pages[depth]);
+      node.setChildEntries(indexes[depth], node.childEntries(indexes[depth]) + change);
+    }
+  }
+
+  private removeCells(page: number, start: number, end: number): void {
+    freeOverflows(this.pager, page, start, end);
+    this.edit(page).remove(start, end);
+  }
+
+  /** Inserts into the path's node at `depth`, splitting upwards as needed. */
+  private insert(depth: number, index: number, cell: Cell): void {
+    const { pages, indexes } = this.path;
+    const leftPage = pages[depth];
+    const left = this.edit(leftPage);
+    if (left.insert(index, cell)) return;
+
+    this.path.key = undefined;
+    const { level } = left;
+    const kept = cellsToKeep(left, index, cell);
+    const rightPage = this.newNode(level);
+    const right = this.edit(rightPage);
+    left.moveTail(index < kept ? kept - 1 : kept, right);
+    if (index < kept) left.insert(index, cell);
+    else right.insert(index - kept, cell);
+
+    const leftEntries = left.entriesBefore(left.count);
+    const separator = this.childCell(this.separator(leftPage, rightPage), rightPage);
+    if (depth > 0) {
+      this.edit(pages[depth - 1]).setChildEntries(indexes[depth - 1], leftEntries);
+      this.insert(depth - 1, indexes[depth - 1] + 1, separator);
+    } else {
+      const first = this.childCell(EMPTY, leftPage);
+      this.root = this.newNode(level + 1);
+      this.edit(this.root).insert(0, first);
+      this.edit(this.root).insert(1, separator);
+    }
+  }
+
+  /** The shortest key that is above all of the left node and not above any of the right. */
+  private separator(leftPage: number, rightPage: number): Uint8Array {
+    const first = readKey(this.pager, this.node(rightPage), 0);
+    const left = this.node(leftPage);
+    if (left.level > 0) return first;
+    return first.subarray(0, sharedPrefixLength(readKey(this.pager, left, left.count - 1), first) + 1);
+  }
+
+  private childCell(key: Uint8Array, page: number): Cell {
+    const child = this.node(page);
+    const value = allocate(CHILD_BYTES);
+    const view = new DataView(value.buffer, value.byteOffset);
+    view.setInt32(0, page, true);
+    view.setInt32(4, child.entriesBefore(child.count), true);
+    return makeCell(this.pager, key, value);
+  }
+
+  private deleteRanks(start: number, end: number): void {
+    this.path.key = undefined;
+    if (end - start === this.size) {
+      this.clear();
+      return;
+    }
+    this.root = this.deleteUnder(this.root, start, end);
+    for (let root = this.node(this.root); root.level > 0 && root.count === 1; root = this.node(this.root)) {
+      const child = root.child(0);
+      this.freeNode(this.root);
+      this.root = child;
+    }
+  }
+
+  /** Deletes some but not all of a subtree's entries, by rank within it. Returns its new page number. */
+  private deleteUnder(oldPage: number, start: number, end: number): number {
+    const page = this.pager.shadow(oldPage);
+    if (this.node(page).level === 0) {
+      this.removeCells(page, start, end);
+      return page;
+    }
+    for (let index = 0, before = 0; before < end; ) {
+      const child = this.node(page).child(index);
+      const entries = this.node(page).childEntries(index);
+      const from = Math.max(start - before, 0);
+      const to = Math.min(end - before, entries);
+      before += entries;
+      if (to - from === entries) {
+        this.freeSubtree(child);
+        this.removeCells(page, index, index + 1);
+        continue;
+      }
+      if (from < to) {
+        const survivor = this.deleteUnder(child, from, to);
+        this.edit(page).setChild(index, survivor);
+        this.edit(page).setChildEntries(index, entries - (to - from));
+      }
+      index++;
+    }
+    return page;
+  }
+
+  private freeSubtree(page: number): void {
+    const { level, count } = this.node(page);
+    if (level > 0) for (let index = 0; index < count; index++) this.freeSubtree(this.node(page).child(index));
+    this.freeNode(page);
+  }
+
+  private freeNode(page: number): void {
+    freeOverflows(this.pager, page, 0, this.node(page).count);
+    this.pager.free(page);
+  }
+}
+
+/**
+ * How many cells, counting the new one, stay in a node that splits: half by size, or when keys are arriving
+ * in order, everything up to the new one, so that streams and bulk loads leave full pages behind.
+ */
+function cellsToKeep(node: Node, index: number, cell: Cell): number {
+  const sizes = Array.from({ length: node.count }, (_, each) => node.footprint(each));
+  sizes.splice(index, 0, footprint(cell));
+  const half = sizes.reduce((sum, size) => sum + size) / 2;
+  const least = node.continuesRun(index) ? index + 1 : 1;
+  let kept = 0;
+  let bytes = 0;
+  while (bytes < half || kept < least) bytes += sizes[kept++];
+  return bytes > NODE_CAPACITY ? kept - 1 : kept;
+}
