@@ -1,0 +1,59 @@
+import type { Arguments } from "../protocol/arguments.ts";
+import type { Reply } from "../protocol/reply.ts";
+import type { Keyspace } from "../types/keyspace.ts";
+import type { Blocked } from "./blocking.ts";
+import type { KeySpec } from "./key-spec.ts";
+
+/** The one record of a command. It drives dispatch, waking blocked readers, COMMAND and the reference page. */
+export interface Command {
+  /** In upper case. A subcommand has its parent's name and a space first: "XINFO STREAM". */
+  readonly name: string;
+  readonly summary: string;
+  /** The arguments after the name. */
+  readonly syntax: string;
+  /** As in Redis: the number of arguments, the name included, or the least number negated. */
+  readonly arity: number;
+  readonly keys: KeySpec;
+  /** It may change the keyspace. */
+  readonly writes?: boolean;
+  /** It may take more space, so a full shard refuses it. */
+  readonly grows?: boolean;
+  /** It may return `Blocked`. */
+  readonly blocks?: boolean;
+  /** When there are any, `run` serves only the bare name, if `arity` allows that. */
+  readonly subcommands?: readonly Command[];
+  /**
+   * `args` stands after the name, and after the subcommand's. Make every check before the first change: an
+   * error thrown later is undone as well, but undoing is slow.
+   */
+  run(db: Keyspace, args: Arguments, server: Server): Reply | Blocked;
+}
+
+/** What commands about the server itself may know. Counts start with the object instance. */
+export interface Server {
+  readonly startedAt: number;
+  readonly calls: number;
+  readonly commandsRun: number;
+  readonly blockedClients: number;
+  /** Every top-level command, by the name of its group. */
+  readonly groups: Readonly<Record<string, readonly Command[]>>;
+  /** The command or subcommand that `args` names. Throws Redis's error for an unknown one or a wrong arity. */
+  resolve(args: Arguments): Command;
+}
+
+/** Gives every record the same shape, which keeps dispatch fast. */
+export function defineCommand(command: Command): Command {
+  const { name, summary, syntax, arity, keys, writes = false, grows = false, blocks = false } = command;
+  return {
+    name,
+    summary,
+    syntax,
+    arity,
+    keys,
+    writes,
+    grows,
+    blocks,
+    subcommands: command.subcommands,
+    run: command.run,
+  };
+}

@@ -1,0 +1,72 @@
+import type { Arguments } from "../protocol/arguments.ts";
+import { ReplyError, wrongArity } from "../protocol/errors.ts";
+import { OK, Status } from "../protocol/reply.ts";
+import { type Command, defineCommand } from "./command.ts";
+import { noKeys } from "./key-spec.ts";
+
+const PONG = new Status("PONG");
+
+/** A RESP connection answers these itself, so they reach a shard only over HTTP, which has no connection. */
+function needsConnection(name: string): Command["run"] {
+  return () => {
+    throw new ReplyError(`ERR ${name} is only available over a RESP connection`);
+  };
+}
+
+/** Reads a database's number, which must be 0. */
+export function readDatabaseIndex(args: Arguments): void {
+  const index = args.integer();
+  if (index < -(2 ** 31) || index >= 2 ** 31) {
+    throw new ReplyError("ERR value is out of range, value must between -2147483648 and 2147483647");
+  }
+  if (index !== 0) throw new ReplyError("ERR DB index is out of range");
+}
+
+export const connectionCommands: readonly Command[] = [
+  defineCommand({
+    name: "AUTH",
+    summary: "Authenticates a RESP connection with the token.",
+    syntax: "[default] token",
+    arity: -2,
+    keys: noKeys,
+    run: needsConnection("AUTH"),
+  }),
+  defineCommand({
+    name: "QUIT",
+    summary: "Closes a RESP connection.",
+    syntax: "",
+    arity: -1,
+    keys: noKeys,
+    run: needsConnection("QUIT"),
+  }),
+  defineCommand({
+    name: "PING",
+    summary: "Replies PONG, or with the message.",
+    syntax: "[message]",
+    arity: -1,
+    keys: noKeys,
+    run(_db, args) {
+      if (args.remaining > 1) throw wrongArity("PING");
+      return args.done ? PONG : args.bytes();
+    },
+  }),
+  defineCommand({
+    name: "ECHO",
+    summary: "Replies with the message.",
+    syntax: "message",
+    arity: 2,
+    keys: noKeys,
+    run: (_db, args) => args.bytes(),
+  }),
+  defineCommand({
+    name: "SELECT",
+    summary: "Accepts database 0, the only one.",
+    syntax: "0",
+    arity: 2,
+    keys: noKeys,
+    run(_db, args) {
+      readDatabaseIndex(args);
+      return OK;
+    },
+  }),
+];

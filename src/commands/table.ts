@@ -1,0 +1,84 @@
+import { toText } from "../bytes/bytes.ts";
+import type { Arguments } from "../protocol/arguments.ts";
+import { ReplyError, wrongArity } from "../protocol/errors.ts";
+import { bitmapCommands } from "./bitmap/index.ts";
+import type { Command } from "./command.ts";
+import { connectionCommands } from "./connection.ts";
+import { geoCommands } from "./geo/index.ts";
+import { hyperLogLogCommands } from "./hyperloglog.ts";
+import { keyCommands } from "./keys/index.ts";
+import { serverCommands } from "./server/index.ts";
+import { sortedSetCommands } from "./sorted-set/index.ts";
+import { streamCommands } from "./stream/index.ts";
+import { stringCommands } from "./string/index.ts";
+
+/** Every command, under Redis's name for its group. */
+export const groups: Readonly<Record<string, readonly Command[]>> = {
+  string: stringCommands,
+  bitmap: bitmapCommands,
+  hyperloglog: hyperLogLogCommands,
+  geo: geoCommands,
+  "sorted-set": sortedSetCommands,
+  stream: streamCommands,
+  generic: keyCommands,
+  connection: connectionCommands,
+  server: serverCommands,
+};
+
+/** Redis quotes this much of an unknown command's name, and this much of its arguments. */
+const QUOTED_BYTES_MAX = 128;
+
+const byName = new Map(
+  Object.values(groups).flatMap((group) => group.map((each) => [each.name, each] as const)),
+);
+
+/** Pipelines repeat a few commands, and checking the recent ones builds no string. */
+const recent: Command[] = [];
+const RECENT_COUNT = 4;
+let nextRecent = 0;
+
+function lookUp(args: Arguments): Command | undefined {
+  args.position = 1;
+  for (const command of recent) if (args.is(0, command.name)) return command;
+  args.position = 0;
+  const command = byName.get(args.word());
+  if (command) {
+    recent[nextRecent] = command;
+    nextRecent = (nextRecent + 1) % RECENT_COUNT;
+  }
+  return command;
+}
+
+/** As C would print it: up to a zero byte, and no more than `limit` bytes. */
+function quoted(bytes: Uint8Array, limit: number): string {
+  return `'${toText(bytes.subarray(0, limit)).split("\0")[0]}'`;
+}
+
+function unknownCommand(args: Arguments): ReplyError {
+  let sample = "";
+  for (let position = 1; position < args.length && sample.length < QUOTED_BYTES_MAX; position++) {
+    sample += `${quoted(args.at(position), QUOTED_BYTES_MAX - sample.length)} `;
+  }
+  const name = quoted(args.at(0), QUOTED_BYTES_MAX);
+  return new ReplyError(`ERR unknown command ${name}${sample && `, with args beginning with: ${sample}`}`);
+}
+
+/** Finds the command that `args` names, checks its arity, and leaves `args` at its first argument. */
+export function resolve(args: Arguments): Command {
+  let command = lookUp(args);
+  if (!command) throw unknownCommand(args);
+  if (command.subcommands && args.length > 1) {
+    const parent = command.name;
+    const name = `${parent} ${args.word()}`;
+    command = command.subcommands.find((each) => each.name === name);
+    if (!command) {
+      throw new ReplyError(
+        `ERR unknown subcommand ${quoted(args.at(1), QUOTED_BYTES_MAX)}. Try ${parent} HELP.`,
+      );
+    }
+  }
+  const { arity } = command;
+  if (arity > 0 ? args.length !== arity : args.length < -arity)
+    throw wrongArity(command.name.replace(" ", "|"));
+  return command;
+}

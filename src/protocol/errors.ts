@@ -1,0 +1,24 @@
+import { ARGUMENTS_MAX, MIB, REQUEST_BYTES_MAX } from "../limits.ts";
+
+/**
+ * A command's refusal, in Redis's words, with its code first: "ERR syntax error". Any other exception is a
+ * bug. Quote a user's bytes through `toText`.
+ */
+export class ReplyError extends Error {}
+
+export const syntaxError = (): ReplyError => new ReplyError("ERR syntax error");
+
+export const wrongType = (): ReplyError =>
+  new ReplyError("WRONGTYPE Operation against a key holding the wrong kind of value");
+
+export const wrongArity = (command: string): ReplyError =>
+  new ReplyError(`ERR wrong number of arguments for '${command.toLowerCase()}' command`);
+
+export const requestTooLarge = (): ReplyError =>
+  new ReplyError(
+    `ERR max request size exceeded. The limit is ${REQUEST_BYTES_MAX / MIB} MiB and ${ARGUMENTS_MAX} arguments: ` +
+      "send several commands, and build a long string with APPEND or SETRANGE",
+  );
+
+export const NOT_AN_INTEGER = "ERR value is not an integer or out of range";
+export const NOT_A_FLOAT = "ERR value is not a valid float";

@@ -1,0 +1,72 @@
+/**
+ * The sections of a shard's tree, by the first byte of a tree key. Numbers are big-endian.
+ *
+ *   01 key                              -> the key's record (slot.ts), for a key with no {hash tag}
+ *   02 tag 00 00 key                    -> the same, for a key with one; a 00 in the tag is written 00 01
+ *   03 time u64, directory key          -> nothing: the keys that expire, soonest first
+ *   04 name                             -> a counter, u48
+ *   05 cursor u48                       -> the tree key where a SCAN goes on
+ *   10+n, n bytes of an ID, part, ...   -> the entries of a collection, as its type lays them out
+ *
+ * Both directory sections sort by routing key: the tag if there is one, else the key. So the keys of a range
+ * of routing keys are two runs of the tree.
+ */
+import { allocate, concat, copyInto } from "../bytes/bytes.ts";
+import { ByteWriter } from "../bytes/writer.ts";
+import { KEY_BYTES_MAX, KIB } from "../limits.ts";
+import { type Integer, writeUint64 } from "../numbers/integer.ts";
+import { ReplyError } from "../protocol/errors.ts";
+
+export const PLAIN_KEYS: Uint8Array = Uint8Array.of(1);
+export const TAGGED_KEYS: Uint8Array = Uint8Array.of(2);
+export const EXPIRIES: Uint8Array = Uint8Array.of(3);
+export const COUNTERS: Uint8Array = Uint8Array.of(4);
+export const SCAN_POSITIONS: Uint8Array = Uint8Array.of(5);
+export const COLLECTIONS_BASE = 0x10;
+
+export const DIRECTORY_START: Uint8Array = PLAIN_KEYS;
+export const DIRECTORY_END: Uint8Array = EXPIRIES;
+export const EXPIRY_PREFIX_BYTES = 9;
+
+const OPEN_BRACE = 123;
+const CLOSE_BRACE = 125;
+
+const writer = new ByteWriter();
+
+/** What lies between the first "{" and the next "}", unless that is nothing: Redis Cluster's rule. */
+function hashTag(key: Uint8Array): Uint8Array | undefined {
+  let open = 0;
+  while (open < key.length && key[open] !== OPEN_BRACE) open++;
+  const close = open < key.length ? key.indexOf(CLOSE_BRACE, open) : -1;
+  return close > open + 1 ? key.subarray(open + 1, close) : undefined;
+}
+
+export function directoryKey(key: Uint8Array): Uint8Array {
+  if (key.length > KEY_BYTES_MAX) {
+    throw new ReplyError(`ERR max key size exceeded. The limit is ${KEY_BYTES_MAX / KIB} KiB`);
+  }
+  const tag = hashTag(key);
+  if (!tag) return concat(PLAIN_KEYS, key);
+  writer.bytes(TAGGED_KEYS);
+  for (const byte of tag) {
+    writer.byte(byte);
+    if (byte === 0) writer.byte(1);
+  }
+  return writer.uint(0, 2).bytes(key).take();
+}
+
+/** The inverse of `directoryKey`. */
+export function userKey(treeKey: Uint8Array): Uint8Array {
+  if (treeKey[0] === PLAIN_KEYS[0]) return treeKey.subarray(1);
+  let end = 1;
+  while (treeKey[end] !== 0 || treeKey[end + 1] !== 0) end++;
+  return treeKey.subarray(end + 2);
+}
+
+export function expiryKey(expiresAt: Integer, treeKey: Uint8Array): Uint8Array {
+  const key = allocate(EXPIRY_PREFIX_BYTES + treeKey.length);
+  key[0] = EXPIRIES[0];
+  writeUint64(key, 1, expiresAt);
+  copyInto(treeKey, key, EXPIRY_PREFIX_BYTES);
+  return key;
+}

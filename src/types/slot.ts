@@ -1,0 +1,187 @@
+/**
+ * A key's record in the directory:
+ *
+ *   | flags | expiry time u64, if any | collection prefix, if any | payload |
+ *   flags = type (low 4 bits) | 0x10 expires | 0x20 has a collection
+ *
+ * The payload is the type's own: a short string itself, or the header of a collection.
+ */
+import { allocate, copyInto, copyOf, EMPTY, equal } from "../bytes/bytes.ts";
+import { type Integer, readUint64, writeUint64 } from "../numbers/integer.ts";
+import { wrongType } from "../protocol/errors.ts";
+import { SMALL_VALUE_BYTES_MAX, Value } from "../storage/cells.ts";
+import type { Store } from "../storage/store.ts";
+import { Collection } from "./collection.ts";
+import { expiryKey } from "./layout.ts";
+
+/** As TYPE names them. A record stores a type by its place in this list. */
+const VALUE_TYPES = ["none", "string", "zset", "stream"] as const;
+export type ValueType = (typeof VALUE_TYPES)[number];
+
+const TYPE_MASK = 0x0f;
+const EXPIRES = 0x10;
+const HAS_COLLECTION = 0x20;
+const EXPIRY_BYTES = 8;
+
+/** What a slot needs of its keyspace. */
+export interface SlotOwner {
+  readonly store: Store;
+  readonly now: number;
+  expiriesAdded: number;
+}
+
+/**
+ * One key, present or not, for the length of a command. An expired key reads as absent, and what it left
+ * behind is cleared when the slot is next written.
+ *
+ * A slot does not see writes made through another slot for the same key. Where a destination may also be a
+ * source, finish reading first, and open the destination last.
+ */
+export class Slot {
+  readonly treeKey: Uint8Array;
+  /** "none" when the key is absent or has expired. */
+  type: ValueType = "none";
+  /** Where the payload begins in the record. */
+  payloadOffset = 0;
+  private readonly owner: SlotOwner;
+  /** Undefined when there is none, or when it must be read again. */
+  private cachedRecord: Value | undefined;
+  private stored = false;
+  private storedExpiry: Integer | undefined = undefined;
+  private storedCollection: Collection | undefined = undefined;
+
+  constructor(owner: SlotOwner, treeKey: Uint8Array, record: Value | undefined) {
+    this.owner = owner;
+    this.treeKey = treeKey;
+    this.cachedRecord = record;
+    if (!record) return;
+    const { head } = record;
+    let offset = 1;
+    if (head[0] & EXPIRES) {
+      this.storedExpiry = readUint64(head, offset);
+      offset += EXPIRY_BYTES;
+    }
+    if (head[0] & HAS_COLLECTION) {
+      const start = offset;
+      offset += Collection.prefixLength(head[start]);
+      this.storedCollection = new Collection(copyOf(head, start, offset));
+    }
+    this.payloadOffset = offset;
+    this.stored = true;
+    if (this.storedExpiry === undefined || this.storedExpiry >= owner.now) {
+      this.type = VALUE_TYPES[head[0] & TYPE_MASK];
+    }
+  }
+
+  get exists(): boolean {
+    return this.type !== "none";
+  }
+
+  /** In Unix milliseconds: the last one in which the key exists. */
+  get expiresAt(): Integer | undefined {
+    return this.exists ? this.storedExpiry : undefined;
+  }
+
+  get collection(): Collection | undefined {
+    return this.exists ? this.storedCollection : undefined;
+  }
+
+  /** The whole record of a key that exists. */
+  get record(): Value {
+    this.cachedRecord ??= this.owner.store.find(this.treeKey) as Value;
+    return this.cachedRecord;
+  }
+
+  get payloadLength(): number {
+    return this.exists ? this.record.length - this.payloadOffset : 0;
+  }
+
+  /** Whether the key exists. Throws WRONGTYPE if it does with another type. */
+  holds(type: ValueType): boolean {
+    if (this.exists && this.type !== type) throw wrongType();
+    return this.exists;
+  }
+
+  payload(start = 0, end: number = this.payloadLength): Uint8Array {
+    return start < end ? this.record.read(this.payloadOffset + start, this.payloadOffset + end) : EMPTY;
+  }
+
+  /** Gives the key a new value and expiry. Any other collection that it had is deleted. */
+  replace(type: ValueType, payload: Uint8Array, collection?: Collection, expiresAt?: Integer): void {
+    const { store } = this.owner;
+    const old = this.storedCollection;
+    if (old && old !== collection && !(collection && equal(old.prefix, collection.prefix))) old.delete(store);
+    this.indexExpiry(expiresAt);
+
+    const prefixOffset = expiresAt === undefined ? 1 : 1 + EXPIRY_BYTES;
+    this.payloadOffset = prefixOffset + (collection?.prefix.length ?? 0);
+    const record = allocate(this.payloadOffset + payload.length);
+    record[0] =
+      VALUE_TYPES.indexOf(type) | (expiresAt === undefined ? 0 : EXPIRES) | (collection ? HAS_COLLECTION : 0);
+    if (expiresAt !== undefined) writeUint64(record, 1, expiresAt);
+    if (collection) copyInto(collection.prefix, record, prefixOffset);
+    copyInto(payload, record, this.payloadOffset);
+    store.put(this.treeKey, record);
+
+    this.type = type;
+    this.stored = true;
+    this.storedCollection = collection;
+    this.cachedRecord = record.length <= SMALL_VALUE_BYTES_MAX ? new Value(record, undefined) : undefined;
+  }
+
+  /** Rewrites the payload of a key that exists. */
+  update(payload: Uint8Array): void {
+    this.replace(this.type, payload, this.storedCollection, this.storedExpiry);
+  }
+
+  /** Replaces `removed` bytes of the payload of a key that exists, and journals only that. */
+  splicePayload(offset: number, removed: number, inserted: Uint8Array): void {
+    this.owner.store.splice(this.treeKey, this.payloadOffset + offset, removed, inserted);
+    this.cachedRecord = undefined;
+  }
+
+  /** Sets or removes the expiry of a key that exists. The caller deletes the key for a time already past. */
+  setExpiry(expiresAt: Integer | undefined): void {
+    if (expiresAt === this.storedExpiry) return;
+    const removed = this.storedExpiry === undefined ? 1 : 1 + EXPIRY_BYTES;
+    const header = allocate(expiresAt === undefined ? 1 : 1 + EXPIRY_BYTES);
+    header[0] = (this.record.head[0] & ~EXPIRES) | (expiresAt === undefined ? 0 : EXPIRES);
+    if (expiresAt !== undefined) writeUint64(header, 1, expiresAt);
+    this.owner.store.splice(this.treeKey, 0, removed, header);
+    this.cachedRecord = undefined;
+    this.payloadOffset += header.length - removed;
+    this.indexExpiry(expiresAt);
+  }
+
+  /** Returns whether the key existed. */
+  delete(): boolean {
+    const existed = this.exists;
+    if (!this.stored) return existed;
+    this.owner.store.delete(this.treeKey);
+    this.storedCollection?.delete(this.owner.store);
+    this.indexExpiry(undefined);
+    this.type = "none";
+    this.stored = false;
+    this.storedCollection = undefined;
+    this.cachedRecord = undefined;
+    return existed;
+  }
+
+  /** Gives this key's value and expiry to another key, in a time that does not depend on its size. */
+  moveTo(target: Slot): void {
+    target.replace(this.type, this.payload(), this.storedCollection, this.storedExpiry);
+    this.storedCollection = undefined;
+    this.delete();
+  }
+
+  private indexExpiry(expiresAt: Integer | undefined): void {
+    if (expiresAt === this.storedExpiry) return;
+    const { owner, treeKey } = this;
+    if (this.storedExpiry !== undefined) owner.store.delete(expiryKey(this.storedExpiry, treeKey));
+    if (expiresAt !== undefined) {
+      owner.store.put(expiryKey(expiresAt, treeKey), EMPTY);
+      owner.expiriesAdded++;
+    }
+    this.storedExpiry = expiresAt;
+  }
+}
