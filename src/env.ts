@@ -1,0 +1,10 @@
+import type { Shard } from "./shard/shard.ts";
+
+/** The Worker's bindings, as wrangler.toml declares them. */
+export interface Env {
+  readonly SHARDS: DurableObjectNamespace<Shard>;
+  /** Without it, everything is refused. */
+  readonly SKERRY_TOKEN?: string;
+  /** The isolate's page cache, in MiB. */
+  readonly SKERRY_POOL_MB?: string;
+}

@@ -1,0 +1,79 @@
+import { EMPTY, fromText } from "../bytes/bytes.ts";
+import type { BlockedCommand } from "../shard/messages.ts";
+import type { ShardLink } from "./shard-link.ts";
+
+/** A wait is renewed this often, so that a shard is not kept awake for long by a Worker that has died. */
+const LEASE_MILLISECONDS = 25_000;
+
+const TIMED_OUT = fromText("*-1\r\n").slice();
+
+/** The client of a blocked command, as far as its transport can tell. */
+export interface Listener {
+  /** Resolves when the client leaves. It is called only when a command blocks. */
+  left(): Promise<void>;
+  /** Whether a reply sent now would reach the client. */
+  isListening(): Promise<boolean>;
+}
+
+/** One client's commands, on their way through a shard in order. */
+export class Pipeline {
+  private readonly link: ShardLink;
+  private readonly listener: Listener;
+  private unsent: Uint8Array;
+  private blocked: BlockedCommand | undefined = undefined;
+
+  constructor(link: ShardLink, listener: Listener, commands: Uint8Array) {
+    this.link = link;
+    this.listener = listener;
+    this.unsent = commands;
+  }
+
+  get done(): boolean {
+    return this.unsent.length === 0 && !this.blocked;
+  }
+
+  /** Whether `next` may wait for as long as a command's timeout. */
+  get isBlocked(): boolean {
+    return this.blocked !== undefined;
+  }
+
+  /** The next replies, in RESP2: usually all of them, and perhaps none. */
+  async next(): Promise<Uint8Array> {
+    if (this.blocked) {
+      const reply = await this.wait(this.blocked);
+      this.blocked = undefined;
+      return reply;
+    }
+    const { consumed, replies, blocked } = await this.link.submit(this.unsent);
+    this.unsent = consumed === this.unsent.length ? EMPTY : this.unsent.subarray(consumed);
+    this.blocked = blocked;
+    return replies;
+  }
+
+  private async wait({ command, timeoutMilliseconds }: BlockedCommand): Promise<Uint8Array> {
+    const { link, listener } = this;
+    const since = Date.now();
+    const deadline = timeoutMilliseconds === 0 ? Number.POSITIVE_INFINITY : since + timeoutMilliseconds;
+    const request = { id: crypto.randomUUID(), command: command.slice(), since };
+    let state: "waiting" | "left" | "over" = "waiting";
+    listener.left().then(() => {
+      if (state !== "waiting") return;
+      state = "left";
+      this.unsent = EMPTY;
+      // If this fails, the lease ends the wait.
+      link.waitUntil(link.callAlone((shard) => shard.cancelWait(request.id)).catch(() => undefined));
+    });
+    try {
+      for (let now = since; now < deadline && state === "waiting"; now = Date.now()) {
+        const milliseconds = Math.min(deadline - now, LEASE_MILLISECONDS);
+        const reply = await link.callAlone((shard) =>
+          shard.wait({ ...request, milliseconds }, () => listener.isListening()),
+        );
+        if (reply) return reply;
+      }
+      return state === "waiting" ? TIMED_OUT : EMPTY;
+    } finally {
+      state = "over";
+    }
+  }
+}

@@ -1,0 +1,68 @@
+import { EMPTY } from "../bytes/bytes.ts";
+import type { Env } from "../env.ts";
+import type { Outcome, ShardCalls } from "../shard/messages.ts";
+import { Batcher, type Sender } from "./batcher.ts";
+import { ShardMap } from "./shard-map.ts";
+
+const map = new ShardMap("default");
+
+/** What the isolate keeps for each shard that it has called. */
+const destinations = new Map<string, { readonly id: DurableObjectId; readonly batcher: Batcher }>();
+
+/** A call failed on its way. It is never repeated, since the shard may have run it. */
+export class UnknownOutcomeError extends Error {
+  constructor(cause: unknown) {
+    const reason = cause instanceof Error ? cause.message : String(cause);
+    super(`ERR the shard did not answer, so the command may or may not have run: ${reason}`, { cause });
+  }
+}
+
+/** One request's or connection's way to the shard that owns its keys. */
+export class ShardLink implements Sender {
+  private readonly env: Env;
+  private readonly context: Pick<ExecutionContext, "waitUntil">;
+  private readonly id: DurableObjectId;
+  private readonly batcher: Batcher;
+  private stub: ShardCalls | undefined = undefined;
+
+  constructor(env: Env, context: Pick<ExecutionContext, "waitUntil">) {
+    const shard = map.ownerOf(EMPTY);
+    let destination = destinations.get(shard);
+    if (!destination) {
+      destination = { id: env.SHARDS.idFromName(shard), batcher: new Batcher() };
+      destinations.set(shard, destination);
+    }
+    this.env = env;
+    this.context = context;
+    this.id = destination.id;
+    this.batcher = destination.batcher;
+  }
+
+  /** Runs commands in a call that other requests may share. */
+  async submit(commands: Uint8Array): Promise<Outcome> {
+    try {
+      return await this.batcher.submit(commands, this);
+    } catch (error) {
+      throw error instanceof UnknownOutcomeError ? error : new UnknownOutcomeError(error);
+    }
+  }
+
+  call(batch: Uint8Array): Promise<Uint8Array> {
+    return this.callAlone((shard) => shard.run(batch));
+  }
+
+  async callAlone<Result>(call: (shard: ShardCalls) => Promise<Result>): Promise<Result> {
+    this.stub ??= this.env.SHARDS.get(this.id) as unknown as ShardCalls;
+    try {
+      return await call(this.stub);
+    } catch (error) {
+      // A stub that has thrown stays broken.
+      this.stub = undefined;
+      throw new UnknownOutcomeError(error);
+    }
+  }
+
+  waitUntil(work: Promise<unknown>): void {
+    this.context.waitUntil(work);
+  }
+}

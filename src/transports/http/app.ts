@@ -1,0 +1,60 @@
+/** Upstash's REST protocol. */
+import { type Context, Hono } from "hono";
+import type { Env } from "../../env.ts";
+import { ReplyError } from "../../protocol/errors.ts";
+import { type Listener, Pipeline } from "../../routing/pipeline.ts";
+import { ShardLink, UnknownOutcomeError } from "../../routing/shard-link.ts";
+import { isToken } from "../token.ts";
+import { readBody } from "./body.ts";
+import { commandFromJson, pipelineFromJson } from "./json-commands.ts";
+import { commandFromPath } from "./path-command.ts";
+import { errorResponse, requestedFormat, respond } from "./response.ts";
+
+type RequestContext = Context<{ Bindings: Env }>;
+
+const METHODS = ["GET", "HEAD", "POST", "PUT"];
+
+function isAuthorized({ env, req }: RequestContext): boolean {
+  const inQuery = req.url.includes("?") ? req.query("_token") : undefined;
+  return isToken(env, inQuery ?? req.raw.headers.get("authorization")?.replace(/^bearer +/i, "") ?? "");
+}
+
+function listenerOf(request: Request): Listener {
+  return {
+    left: () => new Promise((resolve) => request.signal.addEventListener("abort", () => resolve())),
+    isListening: async () => !request.signal.aborted,
+  };
+}
+
+/** A route that runs the commands which `decode` finds in an authorized request. */
+function commandRoute(decode: (body: Uint8Array, url: string) => Uint8Array, isPipeline: boolean) {
+  return async (context: RequestContext): Promise<Response> => {
+    const request = context.req.raw;
+    const { method } = request;
+    if (!METHODS.includes(method))
+      return new Response(null, { status: 405, headers: { allow: METHODS.join(", ") } });
+    if (!isAuthorized(context)) return errorResponse("WRONGPASS invalid or missing auth token", 401);
+    if (method === "HEAD") return new Response(null);
+    const format = requestedFormat(request.headers);
+    const commands = decode(await readBody(request), request.url);
+    const link = new ShardLink(context.env, context.executionCtx);
+    return respond(new Pipeline(link, listenerOf(request), commands), format, isPipeline);
+  };
+}
+
+export const app = new Hono<{ Bindings: Env }>({ strict: false })
+  .get("/health", ({ env }) =>
+    env.SKERRY_TOKEN
+      ? Response.json({ status: "ok" })
+      : errorResponse("ERR the secret SKERRY_TOKEN is not set", 503),
+  )
+  .all("/", commandRoute(commandFromJson, false))
+  .all("/pipeline", commandRoute(pipelineFromJson, true))
+  // Any other path is a command. As a wildcard route it would match those above too, and slow them down.
+  .notFound(commandRoute(commandFromPath, false))
+  .onError((error) => {
+    if (error instanceof ReplyError) return errorResponse(error.message, 400);
+    if (error instanceof UnknownOutcomeError) return errorResponse(error.message, 503);
+    console.error(error);
+    return errorResponse("ERR internal error, which the log describes", 500);
+  });

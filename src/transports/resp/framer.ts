@@ -1,0 +1,173 @@
+/** Finds whole commands in the bytes of a RESP connection, however they are cut up on the way. */
+import { ByteWriter } from "../../bytes/writer.ts";
+import {
+  ARGUMENTS_MAX,
+  INLINE_BYTES_MAX,
+  REQUEST_BYTES_MAX,
+  UNAUTHENTICATED_BYTES_MAX,
+} from "../../limits.ts";
+import { parseInteger } from "../../numbers/integer.ts";
+import { ReplyError, requestTooLarge } from "../../protocol/errors.ts";
+import { ARRAY_MARK, BULK_MARK, CR, LF, RespWriter } from "../../protocol/resp-writer.ts";
+import { splitInline } from "./inline.ts";
+
+/** "*" or "$", a 64-bit integer, and the line's end. */
+const HEADER_BYTES_MAX = 23;
+const INCOMPLETE = -1;
+const LOWER_CASE = 0x20202020;
+const AUTH = 0x61757468;
+const QUIT = 0x71756974;
+
+function protocolError(problem: string): ReplyError {
+  return new ReplyError(`ERR Protocol error: ${problem}`);
+}
+
+/** Whether the four bytes at `start` name a command that the connection answers itself. */
+function namesLocalCommand(bytes: Uint8Array, start: number): boolean {
+  const name = (bytes[start] << 24) | (bytes[start + 1] << 16) | (bytes[start + 2] << 8) | bytes[start + 3];
+  return (name | LOWER_CASE) === AUTH || (name | LOWER_CASE) === QUIT;
+}
+
+export class Framer {
+  /** Until this is set, commands come one at a time and must be small. */
+  authenticated = false;
+  /** Whether the last result of `next` is one command that the connection must answer itself. */
+  isLocal = false;
+
+  private readonly input = new ByteWriter(1024);
+  private readonly inline = new RespWriter(0);
+  /** Where the first command not yet returned begins. */
+  private start = 0;
+  /** How far an incomplete array has been checked, and how many of its arguments lie beyond. */
+  private checkedBytes = 0;
+  private uncheckedArguments = 0;
+  private scannedIsLocal = false;
+  private headerValue = 0;
+
+  get bufferedBytes(): number {
+    return this.input.length - this.start;
+  }
+
+  /** Overwrites what `next` has returned so far. */
+  push(chunk: Uint8Array): void {
+    const { input, start } = this;
+    if (start > 0) {
+      const rest = input.buffer.subarray(start, input.length);
+      input.clear().bytes(rest);
+      this.start = 0;
+    }
+    input.bytes(chunk);
+  }
+
+  /**
+   * The next whole commands, as RESP arrays of bulk strings, or undefined if more bytes must come first.
+   * Throws at malformed input, once every command before it has been returned.
+   */
+  next(): Uint8Array | undefined {
+    for (let before = -1; this.start !== before && this.bufferedBytes > 0; ) {
+      before = this.start;
+      const commands = this.input.buffer[this.start] === ARRAY_MARK ? this.nextArrays() : this.nextInline();
+      if (commands) return commands;
+    }
+    return undefined;
+  }
+
+  private nextArrays(): Uint8Array | undefined {
+    const { buffer, length } = this.input;
+    const first = this.start;
+    this.isLocal = false;
+    while (!this.isLocal && this.start < length && buffer[this.start] === ARRAY_MARK) {
+      const isFirst = this.start === first;
+      let end: number;
+      try {
+        end = this.scanArray();
+      } catch (error) {
+        if (isFirst) throw error;
+        break;
+      }
+      if (end === INCOMPLETE) break;
+      // An empty array is skipped, as in Redis.
+      const isEmpty = this.checkedBytes === 0;
+      this.checkedBytes = 0;
+      if ((isEmpty || this.scannedIsLocal) && !isFirst) break;
+      this.start = end;
+      if (isEmpty) return undefined;
+      this.isLocal = this.scannedIsLocal;
+    }
+    return this.start > first ? buffer.subarray(first, this.start) : undefined;
+  }
+
+  /** Where the array at `start` ends. It resumes where it stopped, so a long command is checked once. */
+  private scanArray(): number {
+    const { buffer, length } = this.input;
+    let at = this.start + this.checkedBytes;
+    let unchecked = this.uncheckedArguments;
+    let isName = this.checkedBytes === 0;
+    if (isName) {
+      at = this.scanHeader(at, "invalid multibulk length");
+      if (at === INCOMPLETE || this.headerValue <= 0) return at;
+      if (this.headerValue >= 2 ** 31) throw protocolError("invalid multibulk length");
+      if (this.headerValue > ARGUMENTS_MAX) throw requestTooLarge();
+      unchecked = this.headerValue;
+    }
+    for (; unchecked > 0; unchecked--, isName = false) {
+      if (at >= length) return INCOMPLETE;
+      if (buffer[at] !== BULK_MARK)
+        throw protocolError(`expected '$', got '${String.fromCharCode(buffer[at])}'`);
+      const data = this.scanHeader(at, "invalid bulk length");
+      if (data === INCOMPLETE) return INCOMPLETE;
+      const size = this.headerValue;
+      if (size < 0 || size > 2 ** 29) throw protocolError("invalid bulk length");
+      at = data + size + 2;
+      this.checkSize(at - this.start);
+      if (at > length) return INCOMPLETE;
+      if (buffer[at - 2] !== CR || buffer[at - 1] !== LF)
+        throw protocolError("expected CRLF after bulk data");
+      if (isName)
+        this.scannedIsLocal = !this.authenticated || (size === 4 && namesLocalCommand(buffer, data));
+      this.checkedBytes = at - this.start;
+      this.uncheckedArguments = unchecked - 1;
+    }
+    return at;
+  }
+
+  /** Reads the number after the mark at `at` into `headerValue`, and returns where its line ends. */
+  private scanHeader(at: number, problem: string): number {
+    const { buffer, length } = this.input;
+    let end = at + 1;
+    while (end < length && buffer[end] !== CR)
+      if (++end - at > HEADER_BYTES_MAX) throw protocolError(problem);
+    if (end + 1 >= length) return INCOMPLETE;
+    const value = parseInteger(buffer, at + 1, end);
+    if (typeof value !== "number" || buffer[end + 1] !== LF) throw protocolError(problem);
+    this.headerValue = value;
+    return end + 2;
+  }
+
+  private checkSize(bytes: number): void {
+    if (bytes > REQUEST_BYTES_MAX) throw requestTooLarge();
+    if (bytes > UNAUTHENTICATED_BYTES_MAX && !this.authenticated)
+      throw protocolError("unauthenticated bulk length");
+  }
+
+  private nextInline(): Uint8Array | undefined {
+    const input = this.input.view();
+    const commands = this.inline.clear();
+    this.isLocal = false;
+    while (!this.isLocal && this.start < input.length && input[this.start] !== ARRAY_MARK) {
+      const end = input.indexOf(LF, this.start);
+      const tooBig = (end < 0 ? input.length : end) - this.start > INLINE_BYTES_MAX;
+      if (end < 0 && !tooBig) break;
+      const words = tooBig ? undefined : splitInline(input.subarray(this.start, end));
+      const [name] = words ?? [];
+      const isLocal =
+        name !== undefined && (!this.authenticated || (name.length === 4 && namesLocalCommand(name, 0)));
+      if ((!words || isLocal) && commands.length > 0) break;
+      if (!words) throw protocolError(tooBig ? "too big inline request" : "unbalanced quotes in request");
+      if (name) commands.command(words);
+      this.start = end + 1;
+      this.isLocal = isLocal;
+    }
+    return commands.length > 0 ? commands.view() : undefined;
+  }
+}
