@@ -1,0 +1,134 @@
+import * as fc from "fast-check";
+import { expect, it } from "vitest";
+import { fromText, toText } from "../../src/bytes/bytes.ts";
+import { PAGE_BYTES } from "../../src/storage/pool.ts";
+import type { Store } from "../../src/storage/store.ts";
+import { commit, contents, HIGHEST, LOWEST, newPool, numbered, openStore, withSql } from "./storage.ts";
+
+/** Strings of one character per byte sort as their bytes do, so a Map and `sort` make the model. */
+type Model = Map<string, string>;
+const sorted = (model: Model) => [...model].sort(([left], [right]) => (left < right ? -1 : 1));
+const between = (model: Model, from: string, to: string) =>
+  sorted(model).filter(([key]) => key >= from && key < to);
+
+/** Long shared prefixes make long separators, and so deep trees and keys that overflow in branches. */
+const key = fc
+  .tuple(
+    fc.constantFrom(0, 0, 0, 3, 700, 1021, 1023, 1024, 9000),
+    fc.string({ unit: fc.constantFrom("\x00", "a", "b", "\xfe"), maxLength: 4 }),
+  )
+  .map(([shared, rest]) => "p".repeat(shared) + rest);
+const value = fc
+  .tuple(fc.constantFrom(0, 1, 8, 8, 40, 900, 2560, 2561, 8208, 8209, 16_400, 16_401, 40_000), fc.nat(250))
+  .map(([length, salt]) => toText(Uint8Array.from({ length }, (_, index) => (index + salt) % 251)));
+
+const step = fc.oneof(
+  { weight: 8, arbitrary: fc.tuple(fc.constant("put"), key, value) },
+  { weight: 2, arbitrary: fc.tuple(fc.constant("run"), key, fc.nat(300), fc.constantFrom(1, 7, -1)) },
+  { weight: 4, arbitrary: fc.tuple(fc.constant("delete"), fc.nat()) },
+  { weight: 1, arbitrary: fc.tuple(fc.constant("deleteRange"), key, key) },
+  { weight: 4, arbitrary: fc.tuple(fc.constant("splice"), fc.nat(), fc.nat(), fc.nat(9000), fc.boolean()) },
+  { weight: 1, arbitrary: fc.tuple(fc.constant("thinWhileScanning"), key, key, fc.boolean()) },
+  { weight: 3, arbitrary: fc.tuple(fc.constant("read"), key, key) },
+);
+const unit = fc.tuple(
+  fc.array(step, { maxLength: 12 }),
+  fc.constantFrom("keep", "keep", "commit", "commit", "reopen", "throw"),
+);
+
+function existingKey(model: Model, choice: number) {
+  return [...model.keys()][choice % model.size] ?? "";
+}
+
+const actions = {
+  put(store: Store, model: Model, key: string, value: string) {
+    store.put(fromText(key), fromText(value));
+    model.set(key, value);
+  },
+  run(store: Store, model: Model, prefix: string, count: number, stride: number) {
+    const entries = prefix.length > 1000 ? count / 10 : count;
+    for (let index = 0; index < entries; index++) {
+      actions.put(store, model, `${prefix}${1000 + ((1000 + index * stride) % 331)}`, `value ${index}`);
+    }
+  },
+  delete(store: Store, model: Model, choice: number) {
+    const key = existingKey(model, choice);
+    expect(store.delete(fromText(key))).toBe(model.delete(key));
+  },
+  deleteRange(store: Store, model: Model, from: string, to: string) {
+    store.deleteRange(fromText(from), fromText(to));
+    for (const [key] of between(model, from, to)) model.delete(key);
+  },
+  splice(store: Store, model: Model, choice: number, at: number, length: number, keepsLength: boolean) {
+    const key = existingKey(model, choice);
+    const old = model.get(key);
+    if (old === undefined) return;
+    const offset = at % 2 ? at % (old.length + 1) : Math.min(at % 24, old.length);
+    const removed = Math.min(length, old.length - offset);
+    const inserted = "s".repeat(keepsLength ? removed : length % 50);
+    store.splice(fromText(key), offset, removed, fromText(inserted));
+    model.set(key, old.slice(0, offset) + inserted + old.slice(offset + removed));
+  },
+  thinWhileScanning(store: Store, model: Model, from: string, to: string, reverse: boolean) {
+    const expected = between(model, from, to).map(([key]) => key);
+    const seen: string[] = [];
+    for (const cursor = store.scan(fromText(from), fromText(to), reverse); cursor.next(); ) {
+      const key = toText(cursor.key);
+      if (seen.push(key) % 3 === 0) actions.put(store, model, key, `${toText(cursor.value())} and more`);
+      else expect(store.delete(cursor.key)).toBe(model.delete(key));
+    }
+    expect(seen).toEqual(reverse ? expected.reverse() : expected);
+  },
+  read(store: Store, model: Model, from: string, to: string) {
+    const stored = store.get(fromText(from));
+    expect(stored && toText(stored)).toBe(model.get(from));
+    const keys = [...model.keys()].sort();
+    const rank = keys.filter((key) => key < from).length;
+    expect(store.rank(fromText(from))).toBe(rank);
+    if (rank < keys.length) expect(toText(store.keyAt(rank))).toBe(keys[rank]);
+    expect(contents(store, fromText(from), fromText(to), true)).toEqual(between(model, from, to).reverse());
+  },
+};
+
+it("behaves as a sorted map through paging, undoing and reopening, and frees every page", async () => {
+  const pool = newPool();
+  const property = fc.asyncProperty(fc.array(unit, { minLength: 30, maxLength: 60 }), (units) =>
+    withSql((sql) => {
+      let store = openStore(pool, sql);
+      let model: Model = new Map();
+      for (const [steps, ending] of units) {
+        const changed = new Map(model);
+        const work = () =>
+          store.atomically(() => {
+            for (const [name, ...args] of steps) actions[name](store, changed, ...args);
+            if (ending === "throw") throw new Error("planned");
+          });
+        if (ending === "throw") {
+          expect(work).toThrow("planned");
+          continue;
+        }
+        work();
+        model = changed;
+        if (ending !== "keep") store.commit();
+        if (ending === "reopen") store = openStore(pool, sql);
+      }
+      expect(contents(store)).toEqual(sorted(model));
+      expect(store.rank(HIGHEST)).toBe(model.size);
+
+      // With one entry kept, the deletion goes node by node rather than by starting afresh.
+      actions.put(store, model, "\xff", "");
+      store.deleteRange(LOWEST, fromText("\xff"));
+      expect(store.storedBytes).toBe(PAGE_BYTES);
+    }),
+  );
+  await fc.assert(property, { seed: 20_270_102, numRuns: 100, endOnFailure: true });
+}, 180_000);
+
+it("leaves pages full when keys arrive in order, even in the middle of the tree", () =>
+  withSql((sql) => {
+    const store = openStore(newPool(), sql);
+    commit(store, [...numbered(50, "x", "a"), ...numbered(50, "x", "z")]);
+    const entries = numbered(20_000, "x".repeat(33), "m");
+    commit(store, entries);
+    expect(store.storedBytes).toBeLessThan(entries.length * (7 + 33 + 6) * 1.05);
+  }));
