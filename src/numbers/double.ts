@@ -12,6 +12,11 @@ export function parseDouble(bytes: Uint8Array, start = 0, end = bytes.length): n
   return Number.isFinite(value) ? value : undefined;
 }
 
+/** A bound of a range of scores. */
+export function parseLooseDouble(bytes: Uint8Array, start: number): number | undefined {
+  return start === bytes.length ? 0 : parseDouble(bytes, start);
+}
+
 export function formatDouble(value: number): string {
   if (Number.isFinite(value)) return Object.is(value, -0) ? "-0" : String(value);
   return value > 0 ? "inf" : "-inf";

@@ -1,0 +1,229 @@
+/**
+ * A sorted set is a header in its key's record, and two parts of a collection.
+ *
+ *   payload        | size u32 | 1 while the set is small, else 0 |
+ *   member index   0, member          -> score
+ *   score index    1, score, member   -> nothing, or one byte for a score of -0
+ *
+ * A score is a big-endian double with its sign bit flipped, and all its other bits too if it is negative, so
+ * that its bytes sort as it does. In the score index -0 is written as 0, since the two tie.
+ *
+ * A set is small until it first has more than 128 members or one of more than 64 bytes. Redis keeps such a set
+ * in a list, which shows: ZSCAN returns all of it in order, and a score of -0 is stored as 0.
+ */
+import { allocate, copyInto, EMPTY, successor, writeUint } from "../../bytes/bytes.ts";
+import type { Cursor } from "../../storage/cursor.ts";
+import type { Store } from "../../storage/store.ts";
+import type { Collection } from "../collection.ts";
+
+export const SMALL_SET_MEMBERS_MAX = 128;
+export const SIZE_BYTES = 4;
+
+const SMALL_MEMBER_BYTES_MAX = 64;
+const MEMBERS = 0;
+const SCORES = 1;
+const SCORE_BYTES = 8;
+const NEGATIVE_ZERO_MARK = Uint8Array.of(1);
+
+const scratch = new DataView(new ArrayBuffer(SCORE_BYTES));
+
+function writeScore(bytes: Uint8Array, offset: number, score: number): void {
+  scratch.setFloat64(0, score);
+  const flipped = scratch.getInt8(0) >> 7;
+  for (let index = 0; index < SCORE_BYTES; index++) bytes[offset + index] = scratch.getUint8(index) ^ flipped;
+  if (!flipped) bytes[offset] ^= 0x80;
+}
+
+function readScore(bytes: Uint8Array, offset: number): number {
+  const flipped = bytes[offset] & 0x80 ? 0 : 0xff;
+  for (let index = 0; index < SCORE_BYTES; index++) scratch.setUint8(index, bytes[offset + index] ^ flipped);
+  return flipped ? scratch.getFloat64(0) : -scratch.getFloat64(0);
+}
+
+export function withoutNegativeZero(score: number): number {
+  return score === 0 ? 0 : score;
+}
+
+/** Whether a small set is still small once `member` has brought it to `size`. */
+export function staysSmall(size: number, member: Uint8Array): boolean {
+  return size <= SMALL_SET_MEMBERS_MAX && member.length <= SMALL_MEMBER_BYTES_MAX;
+}
+
+export function header(size: number, isSmall: boolean): Uint8Array {
+  const payload = allocate(SIZE_BYTES + 1);
+  writeUint(payload, 0, SIZE_BYTES, size);
+  payload[SIZE_BYTES] = isSmall ? 1 : 0;
+  return payload;
+}
+
+export interface Entry {
+  readonly member: Uint8Array;
+  readonly score: number;
+}
+
+/** Stands on one entry after another: `for (const walk = ...; walk.next(); ) use(walk.member, walk.score)`. */
+export interface Walk extends Entry {
+  next(): boolean;
+}
+
+export const NO_ENTRIES: Walk = { member: EMPTY, score: 0, next: () => false };
+
+/** A walk in order of member. */
+export class MemberWalk implements Walk {
+  readonly cursor: Cursor;
+  private readonly offset: number;
+
+  constructor(cursor: Cursor, offset: number) {
+    this.cursor = cursor;
+    this.offset = offset;
+  }
+
+  get member(): Uint8Array {
+    return this.cursor.key.subarray(this.offset);
+  }
+
+  get score(): number {
+    return readScore(this.cursor.value(), 0);
+  }
+
+  next(): boolean {
+    return this.cursor.next();
+  }
+}
+
+/** A walk in order of score, of at most `remaining` entries. */
+export class ScoreWalk implements Walk {
+  score = 0;
+  readonly cursor: Cursor;
+  private readonly offset: number;
+  private remaining: number;
+
+  constructor(cursor: Cursor, offset: number, remaining: number) {
+    this.cursor = cursor;
+    this.offset = offset;
+    this.remaining = remaining;
+  }
+
+  get member(): Uint8Array {
+    return this.cursor.key.subarray(this.offset + SCORE_BYTES);
+  }
+
+  next(): boolean {
+    const { cursor } = this;
+    if (this.remaining-- <= 0 || !cursor.next()) return false;
+    const score = readScore(cursor.key, this.offset);
+    this.score = score === 0 && cursor.storedValue().length > 0 ? -0 : score;
+    return true;
+  }
+}
+
+/** The two indexes of one set, kept in step. Ranks count from 0 in order of score. */
+export class Indexes {
+  readonly collection: Collection;
+  private readonly store: Store;
+  /** The store's rank of the lowest score, until the next change. */
+  private knownBase: number | undefined = undefined;
+
+  constructor(store: Store, collection: Collection) {
+    this.store = store;
+    this.collection = collection;
+  }
+
+  /** Without a member, where the member index starts. */
+  memberKey(member: Uint8Array = EMPTY): Uint8Array {
+    return this.collection.key(MEMBERS, member);
+  }
+
+  get membersEnd(): Uint8Array {
+    return this.collection.key(MEMBERS + 1);
+  }
+
+  scoreKey(score: number, member: Uint8Array): Uint8Array {
+    const { collection } = this;
+    const key = collection.blankKey(SCORES, SCORE_BYTES + member.length);
+    writeScore(key, collection.suffixOffset, withoutNegativeZero(score));
+    copyInto(member, key, collection.suffixOffset + SCORE_BYTES);
+    return key;
+  }
+
+  /** The place in the score index just before all the entries with `score`, or just after them. */
+  scoreEdge(score: number, after: boolean): Uint8Array {
+    const key = this.scoreKey(score, EMPTY);
+    // One is added to the last byte, with carry. Even infinity's bytes are not all 0xff.
+    for (let index = key.length - 1; after && key[index]++ === 0xff; ) index--;
+    return key;
+  }
+
+  scoreAt(memberKey: Uint8Array): number | undefined {
+    const value = this.store.get(memberKey);
+    return value && readScore(value, 0);
+  }
+
+  /** `old` is the score that the member has, if it has one. */
+  put(memberKey: Uint8Array, member: Uint8Array, score: number, old?: number): void {
+    const { store } = this;
+    const value = allocate(SCORE_BYTES);
+    writeScore(value, 0, score);
+    store.put(memberKey, value);
+    if (old !== undefined) store.delete(this.scoreKey(old, member));
+    store.put(this.scoreKey(score, member), Object.is(score, -0) ? NEGATIVE_ZERO_MARK : EMPTY);
+    this.knownBase = undefined;
+  }
+
+  /** Returns whether the member was there. */
+  delete(member: Uint8Array): boolean {
+    const memberKey = this.memberKey(member);
+    const score = this.scoreAt(memberKey);
+    if (score === undefined) return false;
+    this.store.delete(memberKey);
+    this.store.delete(this.scoreKey(score, member));
+    this.knownBase = undefined;
+    return true;
+  }
+
+  /** Deletes `count` entries, at least one, from rank `start` on. */
+  deleteRanks(start: number, count: number): void {
+    const { store } = this;
+    const from = this.keyAt(start);
+    const walk = this.walk(from, this.collection.key(SCORES + 1), false, count);
+    while (walk.next()) store.delete(this.memberKey(walk.member));
+    if (count === 1) store.delete(from);
+    else store.deleteRange(from, successor(walk.cursor.key));
+    this.knownBase = undefined;
+  }
+
+  /** The number of entries before a place in the score index. */
+  rankOf(scoreKey: Uint8Array): number {
+    return this.store.rank(scoreKey) - this.base;
+  }
+
+  /** The number of members whose bytes sort before `member`, in a set of `size`. */
+  membersBelow(member: Uint8Array, size: number): number {
+    return this.store.rank(this.memberKey(member)) - (this.base - size);
+  }
+
+  walk(from: Uint8Array, to: Uint8Array, reverse = false, count = Infinity): ScoreWalk {
+    return new ScoreWalk(this.store.scan(from, to, reverse), this.collection.suffixOffset, count);
+  }
+
+  /** Walks `count` entries up from rank `edge`, or down from the one before it, in a set of `size`. */
+  walkRanks(edge: number, count: number, reverse: boolean, size: number): ScoreWalk {
+    const start = this.collection.key(SCORES);
+    const end = this.collection.key(SCORES + 1);
+    if (reverse) return this.walk(start, edge === size ? end : this.keyAt(edge), true, count);
+    return this.walk(edge === 0 ? start : this.keyAt(edge), end, false, count);
+  }
+
+  walkMembers(cursor: Cursor = this.store.scan(this.memberKey(), this.membersEnd)): MemberWalk {
+    return new MemberWalk(cursor, this.collection.suffixOffset);
+  }
+
+  private get base(): number {
+    this.knownBase ??= this.store.rank(this.collection.key(SCORES));
+    return this.knownBase;
+  }
+
+  private keyAt(rank: number): Uint8Array {
+    return this.store.keyAt(this.base + rank);
+  }
+}

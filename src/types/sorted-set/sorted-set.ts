@@ -1,0 +1,189 @@
+/** A sorted set as commands see it. indexes.ts gives the stored form. */
+import { readUint } from "../../bytes/bytes.ts";
+import { ReplyError } from "../../protocol/errors.ts";
+import type { Keyspace } from "../keyspace.ts";
+import type { Slot } from "../slot.ts";
+import {
+  header,
+  Indexes,
+  NO_ENTRIES,
+  SIZE_BYTES,
+  SMALL_SET_MEMBERS_MAX,
+  staysSmall,
+  type Walk,
+  withoutNegativeZero,
+} from "./indexes.ts";
+import { EMPTY_SPAN, type MemberRange, type ScoreRange, type Span, spanBetween } from "./ranges.ts";
+
+/** ZADD's options, in order: NX, XX, GT, LT and CH. */
+export interface AddOptions {
+  readonly onlyNew?: boolean;
+  readonly onlyExisting?: boolean;
+  readonly onlyGreater?: boolean;
+  readonly onlyLess?: boolean;
+  readonly countsChanged?: boolean;
+}
+
+function admits(options: AddOptions, old: number | undefined, score: number): boolean {
+  if (old === undefined) return !options.onlyExisting;
+  return !(options.onlyNew || (options.onlyGreater && score <= old) || (options.onlyLess && score >= old));
+}
+
+/** Throws WRONGTYPE for another type. An absent key reads as empty, and the first member creates it. */
+export function openSortedSet(db: Keyspace, key: Uint8Array): SortedSet {
+  return new SortedSet(db, db.slot(key));
+}
+
+export class SortedSet {
+  size = 0;
+  isSmall = true;
+  private readonly db: Keyspace;
+  private readonly slot: Slot;
+  private indexes: Indexes | undefined = undefined;
+
+  constructor(db: Keyspace, slot: Slot) {
+    this.db = db;
+    this.slot = slot;
+    if (!slot.holds("zset") || !slot.collection) return;
+    const { head } = slot.record;
+    this.size = readUint(head, slot.payloadOffset, SIZE_BYTES);
+    this.isSmall = head[slot.payloadOffset + SIZE_BYTES] === 1;
+    this.indexes = new Indexes(db.store, slot.collection);
+  }
+
+  get all(): Span {
+    return { start: 0, end: this.size };
+  }
+
+  score(member: Uint8Array): number | undefined {
+    return this.indexes?.scoreAt(this.indexes.memberKey(member));
+  }
+
+  /** The rank of a member that has `score`. */
+  rank(member: Uint8Array, score: number): number {
+    return this.indexes?.rankOf(this.indexes.scoreKey(score, member)) ?? 0;
+  }
+
+  countScores(range: ScoreRange): number {
+    return this.indexes ? this.db.store.count(...scoreEdges(this.indexes, range)) : 0;
+  }
+
+  /** Walks a range of scores upwards, without counting ranks. */
+  walkScores(range: ScoreRange): Walk {
+    return this.indexes?.walk(...scoreEdges(this.indexes, range)) ?? NO_ENTRIES;
+  }
+
+  spanOfScores(range: ScoreRange): Span {
+    const { indexes } = this;
+    if (!indexes) return EMPTY_SPAN;
+    const [from, to] = scoreEdges(indexes, range);
+    return spanBetween(indexes.rankOf(from), indexes.rankOf(to));
+  }
+
+  /** Meant for a set whose members sort as its scores do, as when all the scores are equal. */
+  spanOfMembers({ from, to }: MemberRange): Span {
+    const { indexes, size } = this;
+    if (!indexes || !from) return EMPTY_SPAN;
+    return spanBetween(indexes.membersBelow(from, size), to ? indexes.membersBelow(to, size) : size);
+  }
+
+  walk({ start, end }: Span, reverse = false): Walk {
+    if (!this.indexes || start === end) return NO_ENTRIES;
+    return this.indexes.walkRanks(reverse ? end : start, end - start, reverse, this.size);
+  }
+
+  /** Walks the whole set in the order of its members' bytes. */
+  walkMembers(): Walk {
+    return this.indexes?.walkMembers() ?? NO_ENTRIES;
+  }
+
+  /** Gives each member its score, as far as the options allow, and returns ZADD's count. */
+  add(scores: readonly number[], memberAt: (index: number) => Uint8Array, options: AddOptions): number {
+    if (!this.indexes && options.onlyExisting) return 0;
+    const indexes = this.writableIndexes();
+    const { size, isSmall } = this;
+    if (scores.length > SMALL_SET_MEMBERS_MAX) this.isSmall = false;
+    let changed = 0;
+    for (let index = 0; index < scores.length; index++) {
+      const score = scores[index];
+      const member = memberAt(index);
+      const memberKey = indexes.memberKey(member);
+      const old = indexes.scoreAt(memberKey);
+      if (score === old || !admits(options, old, score)) continue;
+      this.put(indexes, memberKey, member, score, old);
+      changed++;
+    }
+    if (this.size !== size || (changed > 0 && this.isSmall !== isSmall)) this.saveHeader();
+    return options.countsChanged ? changed : this.size - size;
+  }
+
+  /** Returns the new score, or undefined if the options forbid the change. */
+  increment(member: Uint8Array, amount: number, options: AddOptions): number | undefined {
+    if (!this.indexes && options.onlyExisting) return undefined;
+    const indexes = this.writableIndexes();
+    const memberKey = indexes.memberKey(member);
+    const old = indexes.scoreAt(memberKey);
+    const score = old === undefined ? amount : old + amount;
+    if (!admits(options, old, score)) return undefined;
+    if (Number.isNaN(score)) throw new ReplyError("ERR resulting score is not a number (NaN)");
+    if (score !== old) this.put(indexes, memberKey, member, score, old);
+    if (old === undefined) this.saveHeader();
+    return score;
+  }
+
+  /** Returns how many of the members were there. */
+  remove(count: number, memberAt: (index: number) => Uint8Array): number {
+    let removed = 0;
+    for (let index = 0; index < count; index++) if (this.indexes?.delete(memberAt(index))) removed++;
+    return this.shrink(removed);
+  }
+
+  /** Returns the number removed. */
+  removeSpan({ start, end }: Span): number {
+    const count = end - start;
+    // A set that is emptied goes with its key, in one step.
+    if (count > 0 && count < this.size) this.indexes?.deleteRanks(start, count);
+    return this.shrink(count);
+  }
+
+  private writableIndexes(): Indexes {
+    this.indexes ??= new Indexes(this.db.store, this.db.newCollection());
+    return this.indexes;
+  }
+
+  private put(
+    indexes: Indexes,
+    memberKey: Uint8Array,
+    member: Uint8Array,
+    score: number,
+    old?: number,
+  ): void {
+    if (old === undefined) this.size++;
+    this.isSmall &&= staysSmall(this.size, member);
+    indexes.put(memberKey, member, this.isSmall ? withoutNegativeZero(score) : score, old);
+  }
+
+  private shrink(removed: number): number {
+    if (removed === 0) return 0;
+    this.size -= removed;
+    if (this.size > 0) {
+      this.saveHeader();
+    } else {
+      this.slot.delete();
+      this.indexes = undefined;
+    }
+    return removed;
+  }
+
+  private saveHeader(): void {
+    const { slot } = this;
+    slot.replace("zset", header(this.size, this.isSmall), this.indexes?.collection, slot.expiresAt);
+  }
+}
+
+function scoreEdges(indexes: Indexes, range: ScoreRange): [from: Uint8Array, to: Uint8Array] {
+  return [
+    indexes.scoreEdge(range.min, range.excludesMin === true),
+    indexes.scoreEdge(range.max, range.excludesMax !== true),
+  ];
+}
