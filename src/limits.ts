@@ -32,3 +32,15 @@ export const SHARD_BYTES_MAX = 9_000_000_000;
 
 /** Unfinished SCAN and ZSCAN positions that a shard remembers. An older cursor starts again from the top. */
 export const SCAN_CURSORS_MAX = 65_536;
+
+/** Entries that one SCAN or ZSCAN call visits, whatever its COUNT, so that others get their turn. */
+export const SCAN_ENTRIES_MAX = 10_000;
+
+/** Bytes of keys or members after which one SCAN or ZSCAN call stops, well within a reply. */
+export const SCAN_BYTES_MAX = MIB;
+
+/** Bytes in a glob pattern: enough to spell the longest key. Each takes 32 bytes once compiled. */
+export const PATTERN_BYTES_MAX = KEY_BYTES_MAX;
+
+/** Bytes that a glob pattern matches between two stars. Each 32 add a step for every byte searched. */
+export const PATTERN_RUN_BYTES_MAX = KIB;

@@ -1,5 +1,6 @@
 import { parseInteger } from "../numbers/integer.ts";
 import type { Arguments } from "../protocol/arguments.ts";
+import { checkKeySize } from "../types/layout.ts";
 
 /** Which of a command's arguments are keys. */
 export interface KeySpec {
@@ -38,4 +39,9 @@ export function keyPositions({ first, last, step, movable }: KeySpec, args: Argu
   const end = last < 0 ? args.length + last : last;
   const fixed = first === 0 ? [] : positionsFrom(first, Math.floor((end - first) / step) + 1, step);
   return movable ? fixed.concat(movable(args)) : fixed;
+}
+
+/** For a command that writes key after key: refuses one that is too long before any is changed. */
+export function checkKeySizes(args: Arguments, first: number, end: number, step = 1): void {
+  for (let position = first; position < end; position += step) checkKeySize(args.sizeAt(position));
 }

@@ -63,6 +63,10 @@ export class Arguments {
     return new Uint8Array(this.buffer, this.byteOffset + start, this.ends[position] - start);
   }
 
+  sizeAt(position: number): number {
+    return this.ends[position] - this.starts[position];
+  }
+
   bytes(): Uint8Array {
     return this.at(this.advance());
   }

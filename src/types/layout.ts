@@ -41,10 +41,14 @@ function hashTag(key: Uint8Array): Uint8Array | undefined {
   return close > open + 1 ? key.subarray(open + 1, close) : undefined;
 }
 
-export function directoryKey(key: Uint8Array): Uint8Array {
-  if (key.length > KEY_BYTES_MAX) {
+export function checkKeySize(bytes: number): void {
+  if (bytes > KEY_BYTES_MAX) {
     throw new ReplyError(`ERR max key size exceeded. The limit is ${KEY_BYTES_MAX / KIB} KiB`);
   }
+}
+
+export function directoryKey(key: Uint8Array): Uint8Array {
+  checkKeySize(key.length);
   const tag = hashTag(key);
   if (!tag) return concat(PLAIN_KEYS, key);
   writer.bytes(TAGGED_KEYS);

@@ -1,3 +1,12 @@
 import type { Command } from "../command.ts";
+import { expiryCommands } from "./expiry.ts";
+import { presenceCommands } from "./presence.ts";
+import { copy, rename, renamenx } from "./rename.ts";
 
-export const keyCommands: readonly Command[] = [];
+export const keyCommands: readonly Command[] = [
+  ...presenceCommands,
+  ...expiryCommands,
+  rename,
+  renamenx,
+  copy,
+];
