@@ -9,8 +9,8 @@ const TIMED_OUT = fromText("*-1\r\n").slice();
 
 /** The client of a blocked command, as far as its transport can tell. */
 export interface Listener {
-  /** Resolves when the client leaves. It is called only when a command blocks. */
-  left(): Promise<void>;
+  /** Resolves when the client leaves. It need look out for that only while `isWaiting`. */
+  left(isWaiting: () => boolean): Promise<void>;
   /** Whether a reply sent now would reach the client. */
   isListening(): Promise<boolean>;
 }
@@ -32,11 +32,6 @@ export class Pipeline {
     return this.unsent.length === 0 && !this.blocked;
   }
 
-  /** Whether `next` may wait for as long as a command's timeout. */
-  get isBlocked(): boolean {
-    return this.blocked !== undefined;
-  }
-
   /** The next replies, in RESP2: usually all of them, and perhaps none. */
   async next(): Promise<Uint8Array> {
     if (this.blocked) {
@@ -56,13 +51,15 @@ export class Pipeline {
     const deadline = timeoutMilliseconds === 0 ? Number.POSITIVE_INFINITY : since + timeoutMilliseconds;
     const request = { id: crypto.randomUUID(), command: command.slice(), since };
     let state: "waiting" | "left" | "over" = "waiting";
-    listener.left().then(() => {
-      if (state !== "waiting") return;
-      state = "left";
-      this.unsent = EMPTY;
-      // If this fails, the lease ends the wait.
-      link.waitUntil(link.callAlone((shard) => shard.cancelWait(request.id)).catch(() => undefined));
-    });
+    listener
+      .left(() => state === "waiting")
+      .then(() => {
+        if (state !== "waiting") return;
+        state = "left";
+        this.unsent = EMPTY;
+        // If this fails, the lease ends the wait.
+        link.waitUntil(link.callAlone((shard) => shard.cancelWait(request.id)).catch(() => undefined));
+      });
     try {
       for (let now = since; now < deadline && state === "waiting"; now = Date.now()) {
         const milliseconds = Math.min(deadline - now, LEASE_MILLISECONDS);

@@ -21,7 +21,10 @@ function isAuthorized({ env, req }: RequestContext): boolean {
 
 function listenerOf(request: Request): Listener {
   return {
-    left: () => new Promise((resolve) => request.signal.addEventListener("abort", () => resolve())),
+    async left() {
+      if (!request.signal.aborted)
+        await new Promise((resolve) => request.signal.addEventListener("abort", resolve));
+    },
     isListening: async () => !request.signal.aborted,
   };
 }

@@ -1,20 +1,23 @@
-import { EMPTY } from "../../bytes/bytes.ts";
 import { ByteWriter } from "../../bytes/writer.ts";
 import { REQUEST_BYTES_MAX } from "../../limits.ts";
 import { requestTooLarge } from "../../protocol/errors.ts";
 
-/** Refuses an oversized body without holding it: at once if its length is declared, else as it passes the limit. */
+/**
+ * An oversized body is read and dropped up to here. A client that is cut off while sending sees a network
+ * error instead of the refusal, and Upstash's clients then send it all again.
+ */
+const DISCARDED_BYTES_MAX = 8 * REQUEST_BYTES_MAX;
+
 export async function readBody(request: Request): Promise<Uint8Array> {
   const declared = request.headers.get("content-length");
-  if (declared !== null) {
-    if (Number(declared) > REQUEST_BYTES_MAX) throw requestTooLarge();
-    return request.bytes();
+  if (declared !== null && Number(declared) <= REQUEST_BYTES_MAX) return request.bytes();
+  const body = new ByteWriter(0);
+  let received = 0;
+  for await (const chunk of request.body ?? []) {
+    received += chunk.length;
+    if (received > DISCARDED_BYTES_MAX) break;
+    if (received <= REQUEST_BYTES_MAX && declared === null) body.bytes(chunk);
   }
-  if (!request.body) return EMPTY;
-  const body = new ByteWriter();
-  for await (const chunk of request.body) {
-    if (body.length + chunk.length > REQUEST_BYTES_MAX) throw requestTooLarge();
-    body.bytes(chunk);
-  }
+  if (received > REQUEST_BYTES_MAX) throw requestTooLarge();
   return body.view();
 }

@@ -1,7 +1,6 @@
 /** RESP2 over TCP. The connection answers AUTH and QUIT itself, and passes the rest on as it came. */
 import { resolve } from "../../commands/table.ts";
 import type { Env } from "../../env.ts";
-import { MIB } from "../../limits.ts";
 import { Arguments } from "../../protocol/arguments.ts";
 import { ReplyError, syntaxError } from "../../protocol/errors.ts";
 import { OK } from "../../protocol/reply.ts";
@@ -12,26 +11,21 @@ import { isToken } from "../token.ts";
 import { Framer } from "./framer.ts";
 import { SocketReader, SocketWriter } from "./socket.ts";
 
-/** What a blocked client may send before the connection stops reading, and so stops noticing a close. */
-const READ_AHEAD_BYTES_MAX = MIB;
+/** How long a client may go on sending after the last reply. */
+const LINGER_MILLISECONDS = 2000;
 
 class Connection implements Listener {
   private readonly env: Env;
   private readonly link: ShardLink;
-  private readonly reader: SocketReader;
+  private readonly input: SocketReader;
   private readonly writer: SocketWriter;
   private readonly framer = new Framer();
-  /** Chunks read while a command was blocked, and the read that is still pending. */
-  private readonly readAhead: Uint8Array[] = [];
-  private reading: Promise<void> | undefined = undefined;
-  private blockedPipeline: Pipeline | undefined = undefined;
-  private inputEnded = false;
   private closing = false;
 
   constructor(socket: Socket, env: Env, context: ExecutionContext) {
     this.env = env;
     this.link = new ShardLink(env, context);
-    this.reader = new SocketReader(socket.readable);
+    this.input = new SocketReader(socket.readable);
     this.writer = new SocketWriter(socket.writable);
   }
 
@@ -49,34 +43,32 @@ class Connection implements Listener {
       if (!(error instanceof ReplyError || error instanceof UnknownOutcomeError)) throw error;
       writer.write(new RespWriter().error(error.message).view());
     }
-    await writer.flushed();
+    await writer.close();
+    await this.linger();
   }
 
-  /** A close is noticed only by a pending read, so one is kept going while a command is blocked. */
-  async left(): Promise<void> {
-    const pipeline = this.blockedPipeline;
-    let bytes = 0;
-    while (!this.inputEnded) {
-      if (this.blockedPipeline !== pipeline || bytes > READ_AHEAD_BYTES_MAX)
-        return new Promise(() => undefined);
-      this.reading ??= this.reader.read().then((chunk) => {
-        this.reading = undefined;
-        if (chunk) this.readAhead.push(chunk.slice());
-        else this.inputEnded = true;
-      });
-      await this.reading;
-      bytes += this.readAhead.at(-1)?.length ?? 0;
-    }
+  async left(isWaiting: () => boolean): Promise<void> {
+    await this.input.watchForEnd(isWaiting);
     this.closing = true;
   }
 
   async isListening(): Promise<boolean> {
-    return !this.inputEnded && !this.writer.failed;
+    return !this.input.ended && !this.writer.failed;
+  }
+
+  /** Closing on unread input resets the connection, and the client would lose the replies on their way. */
+  private async linger(): Promise<void> {
+    const timeout = Promise.withResolvers<void>();
+    const timer = setTimeout(timeout.resolve, LINGER_MILLISECONDS);
+    const discardInput = async (): Promise<void> => {
+      while (await this.input.read());
+    };
+    await Promise.race([discardInput(), timeout.promise]);
+    clearTimeout(timer);
   }
 
   private async fill(): Promise<void> {
-    if (this.reading && this.readAhead.length === 0) await this.reading;
-    const chunk = this.readAhead.shift() ?? (this.inputEnded ? undefined : await this.reader.read());
+    const chunk = await this.input.read();
     if (chunk) this.framer.push(chunk);
     else this.closing = true;
   }
@@ -84,9 +76,7 @@ class Connection implements Listener {
   private async forward(commands: Uint8Array): Promise<void> {
     const pipeline = new Pipeline(this.link, this, commands);
     while (!pipeline.done && !this.writer.failed) {
-      this.blockedPipeline = pipeline.isBlocked ? pipeline : undefined;
       const backlog = this.writer.write(await pipeline.next());
-      this.blockedPipeline = undefined;
       if (backlog) await backlog;
     }
   }
