@@ -1,11 +1,13 @@
 import type { Command } from "../command.ts";
 import { expiryCommands } from "./expiry.ts";
+import { listingCommands } from "./listing.ts";
 import { presenceCommands } from "./presence.ts";
 import { copy, rename, renamenx } from "./rename.ts";
 
 export const keyCommands: readonly Command[] = [
   ...presenceCommands,
   ...expiryCommands,
+  ...listingCommands,
   rename,
   renamenx,
   copy,
