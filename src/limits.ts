@@ -44,3 +44,6 @@ export const PATTERN_BYTES_MAX = KEY_BYTES_MAX;
 
 /** Bytes that a glob pattern matches between two stars. Each 32 add a step for every byte searched. */
 export const PATTERN_RUN_BYTES_MAX = KIB;
+
+/** Cells in the table of one LCS, the product of the two lengths plus one each, as in Redis. */
+export const LCS_CELLS_MAX = STRING_BYTES_MAX / 4;

@@ -38,6 +38,13 @@ export interface Kernels {
   listOnes(target: number, chunk: number): void;
   /** `length` less the trailing zeros, in steps of eight bytes. */
   lengthWithoutZeros(address: number, length: number): number;
+
+  /** Starts an XXH3 hash. Only one can be in progress. */
+  beginXxh3(): void;
+  /** Takes a whole number of KiB, when at least 64 more bytes will follow. */
+  continueXxh3(address: number, length: number): void;
+  /** Takes the rest, and returns the 64 bits as a signed integer. */
+  finishXxh3(address: number, length: number, totalLength: number): bigint;
 }
 
 export class Heap {

@@ -1,26 +1,12 @@
-import {
-  add,
-  fitsInt64,
-  formatInteger,
-  INT64_MIN,
-  type Integer,
-  parseInteger,
-} from "../../numbers/integer.ts";
+import { fromText } from "../../bytes/bytes.ts";
+import { addExtended, formatExtended, isInfinite } from "../../numbers/extended.ts";
+import { add, fitsInt64, formatInteger, INT64_MIN, type Integer } from "../../numbers/integer.ts";
 import type { Arguments } from "../../protocol/arguments.ts";
-import { NOT_AN_INTEGER, ReplyError } from "../../protocol/errors.ts";
-import { openString, type StringValue } from "../../types/string.ts";
+import { ReplyError } from "../../protocol/errors.ts";
+import { openString } from "../../types/string.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { firstKey } from "../key-spec.ts";
-
-const INTEGER_BYTES_MAX = String(INT64_MIN).length;
-
-/** An absent key counts as 0. */
-export function storedInteger(string: StringValue): Integer {
-  if (!string.exists) return 0;
-  const value = string.length <= INTEGER_BYTES_MAX ? parseInteger(string.read()) : undefined;
-  if (value === undefined) throw new ReplyError(NOT_AN_INTEGER);
-  return value;
-}
+import { checkedFloat, storeDigits, storedFloat, storedInteger } from "./stored-number.ts";
 
 /** `step` is the fixed amount to add, or reads it from the argument after the key. */
 function defineCounter(
@@ -55,9 +41,32 @@ function readNegated(args: Arguments): Integer {
   return -amount;
 }
 
+const incrbyfloat = defineCommand({
+  name: "INCRBYFLOAT",
+  summary: "Adds to a number in 80-bit floating point, and returns the sum.",
+  syntax: "key amount",
+  arity: 3,
+  keys: firstKey,
+  writes: true,
+  grows: true,
+  run(db, args) {
+    const string = openString(db, args.bytes());
+    const current = storedFloat(string);
+    const amount = checkedFloat(args.bytes());
+    const sum = addExtended(current, amount);
+    if (isInfinite(current) || isInfinite(amount) || isInfinite(sum)) {
+      throw new ReplyError("ERR increment would produce NaN or Infinity");
+    }
+    const digits = fromText(formatExtended(sum));
+    storeDigits(string, digits);
+    return digits;
+  },
+});
+
 export const counterCommands: readonly Command[] = [
   defineCounter("INCR", "Adds one to an integer, and returns the sum.", 1),
   defineCounter("DECR", "Takes one from an integer, and returns what is left.", -1),
   defineCounter("INCRBY", "Adds to an integer, and returns the sum.", (args) => args.integer()),
   defineCounter("DECRBY", "Takes from an integer, and returns what is left.", readNegated),
+  incrbyfloat,
 ];

@@ -4,13 +4,13 @@ import { syntaxError } from "../../protocol/errors.ts";
 import type { Keyspace } from "../../types/keyspace.ts";
 import { EX, EXAT, invalidExpireTime, PX, PXAT, type TimeForm, toExpiryTime } from "../expiry-time.ts";
 
-export const EXPIRY_SYNTAX = "EX seconds|PX milliseconds|EXAT unix-time-seconds|PXAT unix-time-milliseconds";
+export const EXPIRY_SYNTAX =
+  "EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT unix-time-milliseconds";
 
-const TIME_OPTIONS = Object.entries({ EX, PX, EXAT, PXAT });
+const TIME_OPTIONS = Object.entries({ EX, PX, EXAT, PXAT }).map(([word, form]) => ({ word, form }));
 
-/** Moves past EX, PX, EXAT or PXAT, if one is next. */
-export function takeTimeForm(args: Arguments): TimeForm | undefined {
-  for (const [word, form] of TIME_OPTIONS) if (args.take(word)) return form;
+function takeTimeForm(args: Arguments): TimeForm | undefined {
+  for (const { word, form } of TIME_OPTIONS) if (args.take(word)) return form;
   return undefined;
 }
 
@@ -21,25 +21,41 @@ export function readExpiryTime(db: Keyspace, args: Arguments, form: TimeForm, co
   return toExpiryTime(db, amount, form, command);
 }
 
-/** The choice of EX, PX, EXAT, PXAT or a word that takes no time. One of them may be repeated: the last wins. */
+/** The choice of EX, PX, EXAT, PXAT or a word that takes no time. If one is repeated, the last time wins. */
 export class ExpiryOption {
-  choice: TimeForm | "KEEPTTL" | "PERSIST" | undefined = undefined;
+  /** Whether the word that takes no time was given. */
+  isTimeless = false;
+  private readonly timelessWord: string;
+  private form: TimeForm | undefined = undefined;
   private amountPosition = 0;
 
-  /** Reads one option, which must be one of these. */
-  read(args: Arguments, timeless: "KEEPTTL" | "PERSIST"): void {
-    const choice = args.take(timeless) ? timeless : takeTimeForm(args);
-    if (!choice || (this.choice && this.choice !== choice)) throw syntaxError();
-    this.choice = choice;
-    if (choice === timeless) return;
-    if (args.done) throw syntaxError();
-    this.amountPosition = args.position++;
+  constructor(timelessWord: "KEEPTTL" | "PERSIST") {
+    this.timelessWord = timelessWord;
+  }
+
+  get isGiven(): boolean {
+    return this.isTimeless || this.form !== undefined;
+  }
+
+  /** Moves past the next option if it is one of these. */
+  take(args: Arguments): boolean {
+    if (args.take(this.timelessWord)) {
+      this.isTimeless = true;
+    } else {
+      const form = takeTimeForm(args);
+      if (!form) return false;
+      if (args.done || (this.form && this.form !== form)) throw syntaxError();
+      this.form = form;
+      this.amountPosition = args.position++;
+    }
+    if (this.isTimeless && this.form) throw syntaxError();
+    return true;
   }
 
   /** The time given, if any. Redis checks it only after the syntax of every option. */
   time(db: Keyspace, args: Arguments, command: string): Integer | undefined {
-    if (typeof this.choice !== "object") return undefined;
+    if (!this.form) return undefined;
     args.position = this.amountPosition;
-    return readExpiryTime(db, args, this.choice, command);
+    return readExpiryTime(db, args, this.form, command);
   }
 }

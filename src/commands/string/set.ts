@@ -1,14 +1,17 @@
 import { OK } from "../../protocol/reply.ts";
 import { StringValue, storeString } from "../../types/string.ts";
-import { defineCommand } from "../command.ts";
-import { isDue } from "../expiry-time.ts";
+import { type Command, defineCommand } from "../command.ts";
+import { EX, PX, type TimeForm } from "../expiry-time.ts";
 import { firstKey } from "../key-spec.ts";
-import { EXPIRY_SYNTAX, ExpiryOption } from "./expiry-option.ts";
+import { COMPARISON_SYNTAX } from "./condition.ts";
+import { EXPIRY_SYNTAX, readExpiryTime } from "./expiry-option.ts";
+import { stringOrNull } from "./get.ts";
+import { SetOptions } from "./set-options.ts";
 
-export const set = defineCommand({
+const set = defineCommand({
   name: "SET",
-  summary: "Gives a key a string, whatever it held.",
-  syntax: `key value [${EXPIRY_SYNTAX}|KEEPTTL]`,
+  summary: "Gives a key a string, whatever it held, with an optional condition and expiry.",
+  syntax: `key value [NX | XX | ${COMPARISON_SYNTAX}] [GET] [${EXPIRY_SYNTAX} | KEEPTTL]`,
   arity: -3,
   keys: firstKey,
   writes: true,
@@ -16,24 +19,73 @@ export const set = defineCommand({
   run(db, args) {
     const key = args.bytes();
     const value = args.bytes();
-    const expiry = new ExpiryOption();
-    while (!args.done) expiry.read(args, "KEEPTTL");
-    const time = expiry.time(db, args, "SET");
+    if (args.done) {
+      storeString(db, db.slot(key), value, undefined);
+      return OK;
+    }
+    const options = new SetOptions(db, args, "SET");
     const slot = db.slot(key);
-    if (isDue(db, time)) slot.delete();
-    else storeString(db, slot, value, expiry.choice === "KEEPTTL" ? slot.expiresAt : time);
-    return OK;
+    const old = options.returnsOld ? stringOrNull(new StringValue(db, slot)) : null;
+    if (!options.allows(slot)) return old;
+    options.store(slot, value);
+    return options.returnsOld ? old : OK;
   },
 });
 
-export const get = defineCommand({
-  name: "GET",
-  summary: "Returns a key's string.",
-  syntax: "key",
-  arity: 2,
+const setnx = defineCommand({
+  name: "SETNX",
+  summary: "Gives a string to a key that does not exist.",
+  syntax: "key value",
+  arity: 3,
   keys: firstKey,
+  writes: true,
+  grows: true,
   run(db, args) {
-    const string = new StringValue(db, db.slot(args.bytes()));
-    return string.exists ? string.read() : null;
+    const slot = db.slot(args.bytes());
+    if (slot.exists) return 0;
+    storeString(db, slot, args.bytes(), undefined);
+    return 1;
   },
 });
+
+const getset = defineCommand({
+  name: "GETSET",
+  summary: "Replaces a key's string, removes its expiry, and returns the old string.",
+  syntax: "key value",
+  arity: 3,
+  keys: firstKey,
+  writes: true,
+  grows: true,
+  run(db, args) {
+    const slot = db.slot(args.bytes());
+    const old = stringOrNull(new StringValue(db, slot));
+    storeString(db, slot, args.bytes(), undefined);
+    return old;
+  },
+});
+
+function defineExpiringSet(name: string, form: TimeForm): Command {
+  return defineCommand({
+    name,
+    summary: `Gives a key a string that expires after a time in ${form.unit}.`,
+    syntax: `key ${form.unit} value`,
+    arity: 4,
+    keys: firstKey,
+    writes: true,
+    grows: true,
+    run(db, args) {
+      const key = args.bytes();
+      const expiresAt = readExpiryTime(db, args, form, name);
+      storeString(db, db.slot(key), args.bytes(), expiresAt);
+      return OK;
+    },
+  });
+}
+
+export const setCommands: readonly Command[] = [
+  set,
+  setnx,
+  getset,
+  defineExpiringSet("SETEX", EX),
+  defineExpiringSet("PSETEX", PX),
+];

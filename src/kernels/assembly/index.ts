@@ -1,2 +1,3 @@
 export * from "./bits";
 export * from "./search";
+export * from "./xxh3";
