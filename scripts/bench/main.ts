@@ -43,7 +43,7 @@ for (const benchmark of selected) {
   try {
     for (const row of await runOnFreshServers(benchmark, effort)) console.log(formatRow(row));
   } catch (error) {
-    console.error(`${benchmark.name} failed:`, error);
+    console.error(`${benchmark.name} failed: ${error}`);
     process.exitCode = 1;
   }
 }
