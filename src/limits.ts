@@ -27,6 +27,12 @@ export const STRING_BYTES_MAX = 512 * MIB;
 /** Source keys in one BITOP, each of which is held open. A year of hourly bitmaps has 8,784. */
 export const BITOP_SOURCES_MAX = 10_000;
 
+/** Source keys in one ZUNION, ZINTER, ZDIFF or any of their forms, each of which is held open. */
+export const SORTED_SET_SOURCES_MAX = 10_000;
+
+/** Bytes of members that ZUNION or ZDIFF holds while it merges: one member from each source. */
+export const MERGED_MEMBER_BYTES_MAX = 16 * MIB;
+
 /** Bytes of pages in one shard past which growth is refused. The platform stops all writes at 10 GB. */
 export const SHARD_BYTES_MAX = 9_000_000_000;
 

@@ -1,23 +1,169 @@
 /** Doubles as Redis reads and prints them. */
 import { toText } from "../bytes/bytes.ts";
+import { type Decimal, grisuDecimal, hasShortestDigits, POWERS_OF_TEN } from "./grisu.ts";
 
-const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
-const INFINITE = /^[+-]?inf(inity)?$/i;
+const MINUS = 45;
+const POINT = 46;
+const ZERO = 48;
 
-/** Undefined for what Redis calls "not a valid float". */
+const DECIMAL = /^(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;
+const HEXADECIMAL = /^0x(?=\.?[\da-f])([\da-f]*)(?:\.([\da-f]*))?(?:p([+-]?\d+))?$/i;
+const INFINITE = /^inf(?:inity)?$/i;
+const LEADING_SPACE = /^[ \t-\r]+/;
+
+/** Redis's quick path for such decimals lets them round to infinity or zero: it takes 9e308, but not 1e309. */
+const UNCHECKED = { digitsMax: 19, exponentMin: -342, exponentMax: 308 };
+
+const SIGNIFICAND_BITS = 53;
+const LEAST_EXPONENT = -1074;
+
+/** Redis prints a whole number exactly up to here. */
+const EXACT_INTEGER_MAX = 2 ** 62;
+/** Redis turns to an exponent past this many trailing zeros, or past this many decimals outside 0.001 to 9,999. */
+const TRAILING_ZEROS_MAX = 7;
+const DECIMALS_MAX = 6;
+const PLAIN_POWER_MAX = 3;
+
+/**
+ * Reads the likes of "-13.361389" in place. While the digits and the power of ten are both exact as doubles,
+ * one division rounds correctly. Anything else gives NaN.
+ */
+function parseShortDecimal(bytes: Uint8Array, start: number, end: number): number {
+  const first = bytes[start] === MINUS ? start + 1 : start;
+  if (first >= end || end - first > POWERS_OF_TEN.length) return Number.NaN;
+  let digits = 0;
+  let decimals = 0;
+  for (let index = first; index < end; index++) {
+    const digit = bytes[index] - ZERO;
+    if (digit >= 0 && digit <= 9) digits = digits * 10 + digit;
+    else if (bytes[index] === POINT && decimals === 0 && index < end - 1) decimals = end - 1 - index;
+    else return Number.NaN;
+  }
+  if (digits > Number.MAX_SAFE_INTEGER) return Number.NaN;
+  return (first > start ? -digits : digits) / POWERS_OF_TEN[decimals];
+}
+
+/** The double nearest to `significand` times two to the `exponent`, with ties to even. */
+function roundBinary(significand: bigint, exponent: number): number {
+  const bits = significand.toString(16).length * 4;
+  if (significand === 0n || bits + exponent < LEAST_EXPONENT) return 0;
+  const leadingZeros = Math.clz32(Number(significand >> BigInt(bits - 4))) - 28;
+  const dropped = Math.max(bits - leadingZeros - SIGNIFICAND_BITS, LEAST_EXPONENT - exponent, 0);
+  const shift = BigInt(dropped);
+  const nudge = dropped === 0 ? 0n : (1n << (shift - 1n)) - 1n + ((significand >> shift) & 1n);
+  return Number((significand + nudge) >> shift) * 2 ** (exponent + dropped);
+}
+
+interface Magnitude {
+  readonly value: number;
+  /** Whether it is a number so large or small that Redis refuses it as a score. */
+  readonly outOfRange: boolean;
+}
+
+function parseDecimal(text: string): Magnitude | undefined {
+  const [, whole, fraction = "", power = "0"] = DECIMAL.exec(text) ?? [];
+  if (whole === undefined) return undefined;
+  const value = Number(text);
+  if (value > 0 && value < Infinity) return { value, outOfRange: false };
+  const digits = (whole + fraction).replace(/^0+/, "").length;
+  const exponent = Number(power) - fraction.length;
+  const unchecked =
+    digits <= UNCHECKED.digitsMax && exponent >= UNCHECKED.exponentMin && exponent <= UNCHECKED.exponentMax;
+  return { value, outOfRange: digits > 0 && !unchecked };
+}
+
+function parseHexadecimal(text: string): Magnitude | undefined {
+  const [, whole, fraction = "", power = "0"] = HEXADECIMAL.exec(text) ?? [];
+  if (whole === undefined) return undefined;
+  const significand = BigInt(`0x${whole}${fraction}`);
+  const value = roundBinary(significand, Number(power) - 4 * fraction.length);
+  return { value, outOfRange: value === Infinity || (value === 0 && significand > 0n) };
+}
+
+function parseMagnitude(text: string): Magnitude | undefined {
+  if (INFINITE.test(text)) return { value: Infinity, outOfRange: false };
+  return parseDecimal(text) ?? parseHexadecimal(text);
+}
+
+function parseText(text: string, allowsOutOfRange: boolean): number | undefined {
+  const negative = text[0] === "-";
+  const magnitude = parseMagnitude(negative || text[0] === "+" ? text.slice(1) : text);
+  if (!magnitude || (magnitude.outOfRange && !allowsOutOfRange)) return undefined;
+  return negative ? -magnitude.value : magnitude.value;
+}
+
+/** Undefined for what Redis calls "not a valid float": NaN, spaces, and numbers out of range. */
 export function parseDouble(bytes: Uint8Array, start = 0, end = bytes.length): number | undefined {
-  const text = toText(bytes.subarray(start, end));
-  if (INFINITE.test(text)) return text.startsWith("-") ? -Infinity : Infinity;
-  const value = DECIMAL.test(text) ? Number(text) : Number.NaN;
-  return Number.isFinite(value) ? value : undefined;
+  const value = parseShortDecimal(bytes, start, end);
+  return Number.isNaN(value) ? parseText(toText(bytes.subarray(start, end)), false) : value;
 }
 
-/** A bound of a range of scores. */
+/**
+ * Reads a bound of a range of scores. Redis is looser there: it stops at a zero byte, skips leading spaces,
+ * takes nothing at all for 0, and lets a number round to infinity or to zero.
+ */
 export function parseLooseDouble(bytes: Uint8Array, start: number): number | undefined {
-  return start === bytes.length ? 0 : parseDouble(bytes, start);
+  const value = parseShortDecimal(bytes, start, bytes.length);
+  if (!Number.isNaN(value)) return value;
+  const [text] = toText(bytes.subarray(start)).split("\0", 1);
+  return text === "" ? 0 : parseText(text.replace(LEADING_SPACE, ""), true);
 }
 
+/** Takes apart what `toExponential` gives. */
+function toDecimal(exponential: string): Decimal {
+  const [mantissa, power] = exponential.split("e");
+  const digits = mantissa.replace(".", "").replace(/0+$/, "");
+  return { digits, exponent: Number(power) - digits.length + 1 };
+}
+
+/** The power of ten of the first digit. */
+function leadingPower({ digits, exponent }: Decimal): number {
+  return digits.length + exponent - 1;
+}
+
+function plain({ digits, exponent }: Decimal): string {
+  if (exponent >= 0) return digits + "0".repeat(exponent);
+  const padded = digits.padStart(1 - exponent, "0");
+  return `${padded.slice(0, exponent)}.${padded.slice(exponent)}`;
+}
+
+function scientific(decimal: Decimal, powerDigitsMin: number): string {
+  const power = leadingPower(decimal);
+  const mantissa = plain({ digits: decimal.digits, exponent: 1 - decimal.digits.length });
+  return `${mantissa}e${power < 0 ? "-" : "+"}${String(Math.abs(power)).padStart(powerDigitsMin, "0")}`;
+}
+
+function layOut(decimal: Decimal): string {
+  const { exponent } = decimal;
+  const isPlain =
+    exponent >= 0
+      ? exponent <= TRAILING_ZEROS_MAX
+      : -exponent <= DECIMALS_MAX || Math.abs(leadingPower(decimal)) <= PLAIN_POWER_MAX;
+  return isPlain ? plain(decimal) : scientific(decimal, 1);
+}
+
+function formatMagnitude(value: number): string {
+  if (Number.isSafeInteger(value)) return String(value);
+  if (Number.isInteger(value) && value <= EXACT_INTEGER_MAX) return String(BigInt(value));
+  if (value === Infinity) return "inf";
+  // So short a decimal is never at the edge of its double's interval.
+  if (value < 1e12 && Math.round(value * 1000) / 1000 === value) return String(value);
+  if (!hasShortestDigits(value)) return layOut(grisuDecimal(value));
+  return value >= 0.001 && value < 10_000 ? String(value) : layOut(toDecimal(value.toExponential()));
+}
+
+/** `value` must not be NaN. */
 export function formatDouble(value: number): string {
-  if (Number.isFinite(value)) return Object.is(value, -0) ? "-0" : String(value);
-  return value > 0 ? "inf" : "-inf";
+  return value < 0 || Object.is(value, -0) ? `-${formatMagnitude(-value)}` : formatMagnitude(value);
+}
+
+/** As C's "%.17g", which is how Redis's ZSCAN prints the scores of a large set: 0.1 is 0.10000000000000001. */
+export function formatSeventeenDigits(value: number): string {
+  if (Number.isSafeInteger(value) || !Number.isFinite(value)) return formatDouble(value);
+  if (value < 0) return `-${formatSeventeenDigits(-value)}`;
+  // C rounds a tie to an even digit, and JavaScript upwards.
+  const evenTie = /^(\d\.\d{15}[02468])50+(e.*)/.exec(value.toExponential(100));
+  const decimal = toDecimal(evenTie ? evenTie[1] + evenTie[2] : value.toExponential(16));
+  const power = leadingPower(decimal);
+  return power >= -4 && power < 17 ? plain(decimal) : scientific(decimal, 2);
 }

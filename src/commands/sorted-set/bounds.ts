@@ -53,5 +53,5 @@ function memberEdge(bound: Uint8Array, markAfter: number): Uint8Array | undefine
 export const byMember: RangeReader = (args, reverse) => {
   const [low, high] = readEnds(args, reverse);
   const range = { from: memberEdge(low, OPEN_PARENTHESIS), to: memberEdge(high, OPEN_BRACKET) };
-  return (set) => set.spanOfMembers(range);
+  return (set) => set.spanOfMembers(range, reverse);
 };

@@ -47,8 +47,15 @@ function readOptions(args: Arguments, form: Form) {
   return { by, reverse: reverse ?? false, withScores, offset: by === byRank ? 0 : offset, count };
 }
 
+interface Selection {
+  readonly walk: Walk;
+  readonly withScores: boolean;
+  /** The size of a range of ranks, and 0 for any other, whose size Redis does not know beforehand. */
+  readonly expectedSize: number;
+}
+
 /** Reads a key, a range and options. As in Redis, the options are checked first and the key last. */
-function select(db: Keyspace, args: Arguments, form: Form): { walk: Walk; withScores: boolean } {
+function select(db: Keyspace, args: Arguments, form: Form): Selection {
   const key = args.bytes();
   const rangePosition = args.position;
   args.position += 2;
@@ -58,7 +65,7 @@ function select(db: Keyspace, args: Arguments, form: Form): { walk: Walk; withSc
   const set = openSortedSet(db, key);
   const span =
     offset < 0 ? EMPTY_SPAN : sliceSpan(findSpan(set), offset, count < 0 ? Infinity : count, reverse);
-  return { walk: set.walk(span, reverse), withScores };
+  return { walk: set.walk(span, reverse), withScores, expectedSize: by === byRank ? spanLength(span) : 0 };
 }
 
 function defineRange(name: string, form: Form, summary: string, syntax: string): Command {
@@ -85,8 +92,8 @@ const zrangestore = defineCommand({
   grows: true,
   run(db, args) {
     const builder = new SortedSetBuilder(db, args.bytes());
-    const { walk } = select(db, args, { stores: true });
-    while (walk.next()) builder.add(walk.member, walk.score);
+    const { walk, expectedSize } = select(db, args, { stores: true });
+    builder.addRange(walk, expectedSize);
     return builder.finish();
   },
 });

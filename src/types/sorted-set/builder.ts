@@ -1,6 +1,18 @@
+import { MIB } from "../../limits.ts";
 import type { Keyspace } from "../keyspace.ts";
 import { directoryKey } from "../layout.ts";
-import { type Entry, header, Indexes, staysSmall, withoutNegativeZero } from "./indexes.ts";
+import { EntryBuffer } from "./entry-buffer.ts";
+import {
+  header,
+  Indexes,
+  SMALL_SET_MEMBERS_MAX,
+  staysSmall,
+  type Walk,
+  withoutNegativeZero,
+} from "./indexes.ts";
+
+/** Entries are written in sorted batches, so that a score index beyond the cache costs a pass, not a page each. */
+const BATCH_BYTES = 4 * MIB;
 
 /**
  * Builds a sorted set of any size apart from every key, and then gives it to its destination. Until then the
@@ -9,10 +21,10 @@ import { type Entry, header, Indexes, staysSmall, withoutNegativeZero } from "./
 export class SortedSetBuilder {
   private readonly db: Keyspace;
   private readonly treeKey: Uint8Array;
-  /** Entries wait here for as long as the set may turn out small. */
-  private readonly held: Entry[] = [];
+  private batch = new EntryBuffer();
   private indexes: Indexes | undefined = undefined;
   private size = 0;
+  private isSmall = true;
 
   constructor(db: Keyspace, destination: Uint8Array) {
     this.db = db;
@@ -22,12 +34,24 @@ export class SortedSetBuilder {
   /** Each member may come only once. */
   add(member: Uint8Array, score: number): void {
     this.size++;
-    if (!this.indexes && staysSmall(this.size, member)) {
-      this.held.push({ member, score });
-      return;
+    this.isSmall &&= staysSmall(this.size, member);
+    this.batch.add(member, score);
+    if (this.batch.bytes >= BATCH_BYTES) this.writeBatch();
+  }
+
+  /**
+   * Adds a range as Redis copies one: into a set that is small, and so stores -0 as 0, until it has grown large
+   * or unless `expectedSize` says that it will.
+   */
+  addRange(walk: Walk, expectedSize: number): void {
+    this.isSmall &&= expectedSize <= SMALL_SET_MEMBERS_MAX;
+    while (walk.next()) {
+      const { member, score } = walk;
+      this.add(
+        member,
+        this.isSmall && staysSmall(this.size + 1, member) ? withoutNegativeZero(score) : score,
+      );
     }
-    this.indexes ??= this.writeHeld(false);
-    this.indexes.put(this.indexes.memberKey(member), member, score);
   }
 
   /** Replaces the destination and its expiry, or deletes it if nothing was added. Returns the size. */
@@ -36,17 +60,22 @@ export class SortedSetBuilder {
     if (size === 0) {
       db.slotAt(treeKey).delete();
     } else {
-      const { collection } = this.indexes ?? this.writeHeld(true);
-      db.slotAt(treeKey).replace("zset", header(size, !this.indexes), collection);
+      const { collection } = this.writeBatch();
+      db.slotAt(treeKey).replace("zset", header(size, this.isSmall), collection);
     }
     return size;
   }
 
-  private writeHeld(isSmall: boolean): Indexes {
-    const indexes = new Indexes(this.db.store, this.db.newCollection());
-    for (const { member, score } of this.held) {
-      indexes.put(indexes.memberKey(member), member, isSmall ? withoutNegativeZero(score) : score);
+  private writeBatch(): Indexes {
+    this.indexes ??= new Indexes(this.db.store, this.db.newCollection());
+    const { batch, indexes } = this;
+    const stored = (score: number): number => (this.isSmall ? withoutNegativeZero(score) : score);
+    for (const walk = batch.inArrivalOrder(); walk.next(); ) {
+      indexes.putInMemberIndex(indexes.memberKey(walk.member), stored(walk.score));
     }
+    for (const walk = batch.inScoreOrder(); walk.next(); )
+      indexes.putInScoreIndex(walk.member, stored(walk.score));
+    this.batch = new EntryBuffer();
     return indexes;
   }
 }

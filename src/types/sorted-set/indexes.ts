@@ -64,12 +64,15 @@ export interface Entry {
 /** Stands on one entry after another: `for (const walk = ...; walk.next(); ) use(walk.member, walk.score)`. */
 export interface Walk extends Entry {
   next(): boolean;
+  /** Copies the current entry out of the slab that it would keep alive, for a walk that may stand long. */
+  detach?(): void;
 }
 
 export const NO_ENTRIES: Walk = { member: EMPTY, score: 0, next: () => false };
 
 /** A walk in order of member. */
 export class MemberWalk implements Walk {
+  member: Uint8Array = EMPTY;
   readonly cursor: Cursor;
   private readonly offset: number;
 
@@ -78,16 +81,19 @@ export class MemberWalk implements Walk {
     this.offset = offset;
   }
 
-  get member(): Uint8Array {
-    return this.cursor.key.subarray(this.offset);
-  }
-
   get score(): number {
     return readScore(this.cursor.value(), 0);
   }
 
   next(): boolean {
-    return this.cursor.next();
+    if (!this.cursor.next()) return false;
+    this.member = this.cursor.key.subarray(this.offset);
+    return true;
+  }
+
+  detach(): void {
+    this.cursor.key = this.cursor.key.slice();
+    this.member = this.cursor.key.subarray(this.offset);
   }
 }
 
@@ -161,12 +167,19 @@ export class Indexes {
 
   /** `old` is the score that the member has, if it has one. */
   put(memberKey: Uint8Array, member: Uint8Array, score: number, old?: number): void {
-    const { store } = this;
+    this.putInMemberIndex(memberKey, score);
+    if (old !== undefined) this.store.delete(this.scoreKey(old, member));
+    this.putInScoreIndex(member, score);
+  }
+
+  putInMemberIndex(memberKey: Uint8Array, score: number): void {
     const value = allocate(SCORE_BYTES);
     writeScore(value, 0, score);
-    store.put(memberKey, value);
-    if (old !== undefined) store.delete(this.scoreKey(old, member));
-    store.put(this.scoreKey(score, member), Object.is(score, -0) ? NEGATIVE_ZERO_MARK : EMPTY);
+    this.store.put(memberKey, value);
+  }
+
+  putInScoreIndex(member: Uint8Array, score: number): void {
+    this.store.put(this.scoreKey(score, member), Object.is(score, -0) ? NEGATIVE_ZERO_MARK : EMPTY);
     this.knownBase = undefined;
   }
 
@@ -216,6 +229,14 @@ export class Indexes {
 
   walkMembers(cursor: Cursor = this.store.scan(this.memberKey(), this.membersEnd)): MemberWalk {
     return new MemberWalk(cursor, this.collection.suffixOffset);
+  }
+
+  entryAt(rank: number): Entry {
+    const key = this.keyAt(rank);
+    const offset = this.collection.suffixOffset;
+    const score = readScore(key, offset);
+    const negativeZero = score === 0 && this.store.get(key)?.length === NEGATIVE_ZERO_MARK.length;
+    return { member: key.subarray(offset + SCORE_BYTES), score: negativeZero ? -0 : score };
   }
 
   private get base(): number {

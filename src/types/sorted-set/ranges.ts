@@ -1,4 +1,5 @@
 /** The ways to name a part of a sorted set. Each comes down to a span of ranks. */
+import { compare } from "../../bytes/bytes.ts";
 
 /** The ranks from `start` up to `end`, which is not below it, counted from the lowest score. */
 export interface Span {
@@ -34,4 +35,26 @@ export function sliceSpan({ start, end }: Span, offset: number, count: number, r
   return reverse
     ? spanBetween(Math.max(start, end - offset - count), end - offset)
     : spanBetween(start + offset, Math.min(end, start + offset + count));
+}
+
+/**
+ * Searches members that may be out of order as if they were not: from the first that has entered the range,
+ * until one has left it. Nothing is found unless the range lies between the two ends.
+ */
+export function firstRunBetween(
+  members: readonly Uint8Array[],
+  from: Uint8Array,
+  to: Uint8Array | undefined,
+  reverse: boolean,
+): Span {
+  const below = members.map((member) => compare(member, from) < 0);
+  const above = members.map((member) => to !== undefined && compare(member, to) >= 0);
+  if (above[0] || below[members.length - 1]) return EMPTY_SPAN;
+  if (reverse) {
+    const last = above.lastIndexOf(false);
+    return spanBetween(below.lastIndexOf(true, last) + 1, last + 1);
+  }
+  const start = below.indexOf(false);
+  const end = above.indexOf(true, start);
+  return spanBetween(start, end < 0 ? members.length : end);
 }

@@ -1,9 +1,13 @@
 /** A sorted set as commands see it. indexes.ts gives the stored form. */
-import { readUint } from "../../bytes/bytes.ts";
+import { compare, EMPTY, readUint, sharedPrefixLength } from "../../bytes/bytes.ts";
+import { SCAN_BYTES_MAX } from "../../limits.ts";
+import type { Integer } from "../../numbers/integer.ts";
 import { ReplyError } from "../../protocol/errors.ts";
 import type { Keyspace } from "../keyspace.ts";
+import { resumeScan, suspendScan } from "../scan-cursors.ts";
 import type { Slot } from "../slot.ts";
 import {
+  type Entry,
   header,
   Indexes,
   NO_ENTRIES,
@@ -13,7 +17,14 @@ import {
   type Walk,
   withoutNegativeZero,
 } from "./indexes.ts";
-import { EMPTY_SPAN, type MemberRange, type ScoreRange, type Span, spanBetween } from "./ranges.ts";
+import {
+  EMPTY_SPAN,
+  firstRunBetween,
+  type MemberRange,
+  type ScoreRange,
+  type Span,
+  spanBetween,
+} from "./ranges.ts";
 
 /** ZADD's options, in order: NX, XX, GT, LT and CH. */
 export interface AddOptions {
@@ -80,10 +91,18 @@ export class SortedSet {
     return spanBetween(indexes.rankOf(from), indexes.rankOf(to));
   }
 
-  /** Meant for a set whose members sort as its scores do, as when all the scores are equal. */
-  spanOfMembers({ from, to }: MemberRange): Span {
+  /**
+   * Meant for a set whose scores are all equal, so that both indexes have the same order. Redis leaves any other
+   * case unspecified. For a small set this finds the same range as Redis even then.
+   */
+  spanOfMembers({ from, to }: MemberRange, reverse: boolean): Span {
     const { indexes, size } = this;
-    if (!indexes || !from) return EMPTY_SPAN;
+    if (!indexes || !from || (to && compare(from, to) >= 0)) return EMPTY_SPAN;
+    if (this.isSmall && this.entryAt(0).score !== this.entryAt(size - 1).score) {
+      const members: Uint8Array[] = [];
+      for (const walk = this.walk(this.all); walk.next(); ) members.push(walk.member);
+      return firstRunBetween(members, from, to, reverse);
+    }
     return spanBetween(indexes.membersBelow(from, size), to ? indexes.membersBelow(to, size) : size);
   }
 
@@ -95,6 +114,33 @@ export class SortedSet {
   /** Walks the whole set in the order of its members' bytes. */
   walkMembers(): Walk {
     return this.indexes?.walkMembers() ?? NO_ENTRIES;
+  }
+
+  /** `rank` must be below `size`. */
+  entryAt(rank: number): Entry {
+    return (this.indexes as Indexes).entryAt(rank);
+  }
+
+  /** Visits about `count` entries from where `handle` left off, and returns the next handle, or 0 at the end. */
+  scan(handle: Integer, count: number, visit: (entry: Entry) => void): number {
+    const { db, indexes } = this;
+    if (!indexes || this.isSmall) {
+      for (const walk = this.walk(this.all); walk.next(); ) visit(walk);
+      return 0;
+    }
+    const walk = indexes.walkMembers(resumeScan(db, handle, indexes.memberKey(), indexes.membersEnd));
+    let previous = EMPTY;
+    for (let visited = 0, bytes = 0; walk.next(); visited++) {
+      const { key } = walk.cursor;
+      bytes += key.length;
+      if (visited === count || (visited > 0 && bytes > SCAN_BYTES_MAX)) {
+        // The position is stored, and a member may be long: keep just enough to tell it from the last.
+        return suspendScan(db, key.subarray(0, sharedPrefixLength(previous, key) + 1));
+      }
+      visit(walk);
+      previous = key;
+    }
+    return 0;
   }
 
   /** Gives each member its score, as far as the options allow, and returns ZADD's count. */

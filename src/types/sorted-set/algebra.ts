@@ -1,0 +1,104 @@
+/**
+ * Union, intersection and difference. Each streams its result in order of member, and holds no more than one
+ * member of each source.
+ */
+import { compare, equal } from "../../bytes/bytes.ts";
+import type { Keyspace } from "../keyspace.ts";
+import type { Walk } from "./indexes.ts";
+import { Merge } from "./merge.ts";
+import { openSortedSet } from "./sorted-set.ts";
+
+/** All that the algebra asks of a key. */
+export interface Source {
+  readonly size: number;
+  score(member: Uint8Array): number | undefined;
+  /** In the order of the members' bytes. */
+  walkMembers(): Walk;
+}
+
+export function openSource(db: Keyspace, key: Uint8Array): Source {
+  return openSortedSet(db, key);
+}
+
+export const AGGREGATES = ["SUM", "MIN", "MAX", "COUNT"] as const;
+export type Aggregate = (typeof AGGREGATES)[number];
+
+export interface Input {
+  readonly source: Source;
+  weight: number;
+}
+
+/** Takes one entry of a result, and returns false if it wants no more. */
+export type Sink = (member: Uint8Array, score: number) => unknown;
+
+export type Operation = (inputs: readonly Input[], aggregate: Aggregate, sink: Sink) => void;
+
+/** Redis takes the smallest source first, and a sum of floats depends on the order. */
+function smallestFirst(inputs: readonly Input[]): Input[] {
+  return inputs.toSorted((left, right) => left.source.size - right.source.size);
+}
+
+/** Infinity times zero, and infinity less infinity, count as 0. */
+function zeroIfNaN(score: number): number {
+  return Number.isNaN(score) ? 0 : score;
+}
+
+function weigh(aggregate: Aggregate, score: number, weight: number): number {
+  return aggregate === "COUNT" ? weight : score * weight;
+}
+
+function accumulate(aggregate: Aggregate, total: number, score: number): number {
+  if (aggregate === "SUM" || aggregate === "COUNT") return zeroIfNaN(total + score);
+  // Math.min and Math.max would spread a NaN, and tell -0 from 0.
+  const wins = aggregate === "MIN" ? score < total : score > total;
+  return wins ? score : total;
+}
+
+function merged(inputs: readonly Input[]): Merge {
+  return new Merge(inputs.map(({ source }) => source.walkMembers()));
+}
+
+export const union: Operation = (unordered, aggregate, sink) => {
+  const inputs = smallestFirst(unordered);
+  const merge = merged(inputs);
+  const take = (): number => {
+    const score = zeroIfNaN(weigh(aggregate, merge.current.score, inputs[merge.index].weight));
+    merge.advance();
+    return score;
+  };
+  while (!merge.done) {
+    const { member } = merge.current;
+    let total = take();
+    while (!merge.done && equal(merge.current.member, member)) total = accumulate(aggregate, total, take());
+    if (sink(member, total) === false) return;
+  }
+};
+
+/** Looks the smallest source's members up in the others, so that their size hardly matters. */
+export const intersection: Operation = (inputs, aggregate, sink) => {
+  const [first, ...others] = smallestFirst(inputs);
+  for (const walk = first.source.walkMembers(); walk.next(); ) {
+    const { member } = walk;
+    let total = zeroIfNaN(weigh(aggregate, walk.score, first.weight));
+    const inAll = others.every(({ source, weight }) => {
+      const score = source.score(member);
+      // Unlike a union, Redis lets a NaN through here: it resets a sum, and MIN and MAX pass over it.
+      if (score !== undefined) total = accumulate(aggregate, total, weigh(aggregate, score, weight));
+      return score !== undefined;
+    });
+    if (inAll && sink(member, total) === false) return;
+  }
+};
+
+/** Sources larger than the first are searched and the rest are merged, so none costs more than the smaller. */
+export const difference: Operation = ([{ source: first }, ...others], _aggregate, sink) => {
+  const searched = others.filter(({ source }) => source.size > first.size);
+  const merge = merged(others.filter(({ source }) => source.size <= first.size));
+  for (const walk = first.walkMembers(); walk.next(); ) {
+    const { member } = walk;
+    while (!merge.done && compare(merge.current.member, member) < 0) merge.advance();
+    if (!merge.done && equal(merge.current.member, member)) continue;
+    if (searched.some(({ source }) => source.score(member) !== undefined)) continue;
+    if (sink(member, walk.score) === false) return;
+  }
+};
