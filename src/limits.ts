@@ -53,3 +53,6 @@ export const PATTERN_RUN_BYTES_MAX = KIB;
 
 /** Cells in the table of one LCS, the product of the two lengths plus one each, as in Redis. */
 export const LCS_CELLS_MAX = STRING_BYTES_MAX / 4;
+
+/** Streams in one XREAD or XREADGROUP, each of which is held open, and watched while the reader waits. */
+export const READ_STREAMS_MAX = 10_000;
