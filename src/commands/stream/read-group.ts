@@ -1,0 +1,192 @@
+import type { Arguments } from "../../protocol/arguments.ts";
+import { ReplyError } from "../../protocol/errors.ts";
+import { NULL_ARRAY, type Reply } from "../../protocol/reply.ts";
+import type { Keyspace } from "../../types/keyspace.ts";
+import { Consumers } from "../../types/stream/consumers.ts";
+import type { Group } from "../../types/stream/group.ts";
+import { MAX_ID, type StreamId } from "../../types/stream/id.ts";
+import { type Pending, PendingList } from "../../types/stream/pending.ts";
+import { advance } from "../../types/stream/progress.ts";
+import { incremented } from "../../types/stream/stream.ts";
+import { Blocked } from "../blocking.ts";
+import { defineCommand } from "../command.ts";
+import { readId } from "./ids.ts";
+import { findGroup, requireGroup } from "./lookup.ts";
+import { type ReadOptions, readReadOptions, streamsKeys } from "./read-options.ts";
+import { entryReply, limited } from "./replies.ts";
+
+/** Stands for ">". Redis takes the greatest ID to mean the same. */
+const NEW_ENTRIES = MAX_ID;
+
+function readStart(args: Arguments): StreamId {
+  for (const sign of ["$", "+"]) {
+    if (!args.take(sign)) continue;
+    throw new ReplyError(
+      `ERR The ${sign} ID is meaningless in the context of XREADGROUP: you want to read the history of this ` +
+        "consumer by specifying a proper ID, or use the > ID to get new messages. " +
+        `The ${sign} ID would just return an empty result set.`,
+    );
+  }
+  return args.take(">") ? NEW_ENTRIES : readId(args);
+}
+
+/** The longest idle of the pending entries that still exist, if it was delivered by a time. */
+function longestIdle(group: Group, deliveredBy: number): Pending | undefined {
+  for (const pending of new PendingList(group).queue(deliveredBy)) {
+    if (group.stream.entries.has(pending.id)) return pending;
+  }
+  return undefined;
+}
+
+function hasWork(group: Group, claimAfter: number | undefined): boolean {
+  const { stream } = group;
+  if (stream.hasEntryAfter(group.lastId)) return true;
+  return claimAfter !== undefined && longestIdle(group, stream.now - claimAfter) !== undefined;
+}
+
+/** The consumer's own pending entries, each of which counts as delivered again. */
+function* history(group: Group, name: Uint8Array, after: StreamId, count: number): Generator<Reply> {
+  const { entries, now } = group.stream;
+  const consumers = new Consumers(group);
+  const consumer = consumers.findOrCreate(name);
+  const list = new PendingList(group);
+  yield* limited(list.range(after.next(), MAX_ID, consumer.number), count, (pending) => {
+    const { id, owner, deliveries } = pending;
+    const body = entries.get(id);
+    if (!body) return [id.toString(), NULL_ARRAY];
+    list.set(id, pending, { owner, deliveredAt: now, deliveries: incremented(deliveries) });
+    return entryReply(id, body);
+  });
+  consumers.noteVisit(consumer, false);
+  group.save();
+}
+
+/** Entries that CLAIM takes over, and then new ones. */
+function* work(group: Group, name: Uint8Array, options: ReadOptions): Generator<Reply> {
+  const { entries, header, now } = group.stream;
+  const { claimAfter } = options;
+  const consumers = new Consumers(group);
+  const consumer = consumers.findOrCreate(name);
+  const owner = consumer.number;
+  const list = new PendingList(group);
+  const serialBefore = group.lastSerial;
+  let left = options.count;
+  for (const pending of claimAfter === undefined ? [] : list.queue(now - claimAfter)) {
+    const { id, deliveredAt, deliveries } = pending;
+    const body = entries.get(id);
+    if (!body) {
+      list.dequeue(pending);
+      continue;
+    }
+    list.set(id, pending, { owner, deliveredAt: now, deliveries: incremented(deliveries) });
+    yield [...entryReply(id, body), now - deliveredAt, deliveries];
+    if (--left === 0) break;
+  }
+  if (group.lastId.isBefore(header.lastId)) {
+    const { firstId } = group.stream;
+    for (const cursor = entries.scan(group.lastId.next()); left > 0 && cursor.next(); left--) {
+      const id = entries.idOf(cursor.key);
+      const reply = entryReply(id, cursor.value());
+      advance(group, header, firstId, id);
+      if (options.acknowledges) list.set(id, list.get(id), { owner, deliveredAt: now, deliveries: 1 });
+      yield claimAfter === undefined ? reply : [...reply, 0, 0];
+    }
+  }
+  consumers.noteVisit(consumer, group.lastSerial !== serialBefore);
+  group.save();
+}
+
+interface Read {
+  readonly key: Uint8Array;
+  readonly after: StreamId;
+  readonly options: ReadOptions;
+}
+
+function isServed(group: Group, { after, options }: Read): boolean {
+  return !after.equals(NEW_ENTRIES) || hasWork(group, options.claimAfter);
+}
+
+function entriesFor(group: Group, consumer: Uint8Array, { after, options }: Read): Generator<Reply> {
+  return after.equals(NEW_ENTRIES)
+    ? work(group, consumer, options)
+    : history(group, consumer, after, options.count);
+}
+
+/** A read that gets nothing still makes its consumer known. Having nothing to yield, it ends at the first step. */
+function serveNothing(group: Group, consumer: Uint8Array, read: Read): void {
+  entriesFor(group, consumer, read).next();
+}
+
+function waitForWork(
+  keys: readonly Uint8Array[],
+  groupName: Uint8Array,
+  claimAfter: number | undefined,
+  timeoutMilliseconds: number,
+): Blocked {
+  const groupAt = (db: Keyspace, key: Uint8Array) =>
+    db.slot(key).type === "stream" ? findGroup(db, key, groupName) : undefined;
+  return new Blocked({
+    keys,
+    timeoutMilliseconds,
+    isReady: (db) =>
+      keys.some((key) => {
+        const group = groupAt(db, key);
+        return !group || hasWork(group, claimAfter);
+      }),
+    wakeAt(db) {
+      let soonest = Infinity;
+      for (const key of keys) {
+        // A key that expires ends the wait too, with an error.
+        soonest = Math.min(soonest, Number(db.slot(key).expiresAt ?? Infinity) + 1);
+        if (claimAfter === undefined) continue;
+        const group = groupAt(db, key);
+        const pending = group && longestIdle(group, db.now);
+        if (pending) soonest = Math.min(soonest, pending.deliveredAt + claimAfter);
+      }
+      return soonest === Infinity ? undefined : soonest;
+    },
+  });
+}
+
+export const xreadgroup = defineCommand({
+  name: "XREADGROUP",
+  summary: "Gives a consumer its share of a group's new or idle entries, or its own pending ones again.",
+  syntax:
+    "GROUP group consumer [COUNT count] [BLOCK milliseconds] [CLAIM min-idle-time] [NOACK] " +
+    "STREAMS key [key ...] id [id ...]",
+  arity: -7,
+  keys: streamsKeys,
+  writes: true,
+  blocks: true,
+  run(db, args) {
+    let options = readReadOptions(args, db.now, true);
+    const { reader, claimAfter, timeoutMilliseconds } = options;
+    if (!reader) throw new ReplyError("ERR Missing GROUP option for XREADGROUP");
+    const open = (key: Uint8Array) => requireGroup(db, key, reader.group, " in XREADGROUP with GROUP option");
+    const reads = args.list(options.streamCount).map((key) => {
+      const group = open(key);
+      const after = readStart(args);
+      // In Redis, a read of history turns CLAIM off for the streams that follow it too.
+      if (!after.equals(NEW_ENTRIES)) options = { ...options, claimAfter: undefined };
+      return { key, group, after, options };
+    });
+    // A key may be listed twice, and then the earlier read has changed its group.
+    const current = (read: (typeof reads)[number]) => (read === reads[0] ? read.group : open(read.key));
+    const firstServed = reads.find((read) => isServed(read.group, read));
+
+    function* replies(consumer: Uint8Array): Generator<Reply> {
+      for (const read of reads) {
+        const group = current(read);
+        if (read === firstServed || isServed(group, read))
+          yield [read.key, entriesFor(group, consumer, read)];
+        else serveNothing(group, consumer, read);
+      }
+    }
+
+    if (firstServed) return replies(reader.consumer);
+    for (const read of reads) serveNothing(current(read), reader.consumer, read);
+    if (timeoutMilliseconds === undefined) return NULL_ARRAY;
+    const keys = reads.map(({ key }) => key.slice());
+    return waitForWork(keys, reader.group.slice(), claimAfter, timeoutMilliseconds);
+  },
+});

@@ -1,0 +1,156 @@
+/**
+ * A group's pending list: the entries that have been delivered and not acknowledged, under three indexes.
+ *
+ *   PENDING  ID                                    -> | owner | delivery time | deliveries | serial |
+ *   OWNED    owner, ID                             -> nothing
+ *   WAITING  owned u8, delivery time u48, serial u48 -> ID
+ *
+ * The last is Redis's order for XREADGROUP CLAIM: released entries, then the longest idle, with ties in the
+ * order of their deliveries.
+ */
+import { EMPTY, prefixEnd } from "../../bytes/bytes.ts";
+import { ByteReader } from "../../bytes/reader.ts";
+import type { Integer } from "../../numbers/integer.ts";
+import type { Store } from "../../storage/store.ts";
+import type { Group } from "./group.ts";
+import { MAX_ID, type StreamId, ZERO_ID } from "./id.ts";
+import { IdIndex } from "./id-index.ts";
+import { GROUP_PART, ORDINAL_BYTES, readId, readWide, writeId, writer, writeWide } from "./layout.ts";
+
+/** The owner of an entry that XNACK has released. Its delivery time is 0. */
+export const NOBODY = 0;
+
+export interface Delivery {
+  /** A consumer's number, or `NOBODY`. */
+  readonly owner: number;
+  readonly deliveredAt: number;
+  readonly deliveries: Integer;
+}
+
+export interface Pending extends Delivery {
+  readonly id: StreamId;
+  readonly serial: number;
+}
+
+function decode(id: StreamId, record: Uint8Array): Pending {
+  const reader = new ByteReader(record);
+  return {
+    id,
+    owner: reader.varint(),
+    deliveredAt: reader.varint(),
+    deliveries: readWide(reader),
+    serial: reader.varint(),
+  };
+}
+
+export class PendingList {
+  readonly ids: IdIndex;
+  private readonly group: Group;
+  private readonly store: Store;
+
+  constructor(group: Group) {
+    this.group = group;
+    this.store = group.stream.store;
+    this.ids = new IdIndex(this.store, group.key(GROUP_PART.pending));
+  }
+
+  ownedBy(owner: number): IdIndex {
+    return new IdIndex(this.store, this.group.beginKey(GROUP_PART.owned).varint(owner).take());
+  }
+
+  get(id: StreamId): Pending | undefined {
+    const record = this.ids.get(id);
+    return record && decode(id, record);
+  }
+
+  /** By ID, of one owner or of all. */
+  *range(from: StreamId = ZERO_ID, to: StreamId = MAX_ID, owner?: number): Generator<Pending> {
+    const index = owner === undefined ? this.ids : this.ownedBy(owner);
+    for (const cursor = index.scan(from, to); cursor.next(); ) {
+      const id = index.idOf(cursor.key);
+      yield owner === undefined ? decode(id, cursor.value()) : (this.get(id) as Pending);
+    }
+  }
+
+  /** Longest idle first, up to a delivery time. It leaves out whatever is delivered during the walk. */
+  *queue(deliveredBy: number): Generator<Pending> {
+    if (deliveredBy < 0) return;
+    const start = this.group.key(GROUP_PART.waiting);
+    const end = this.queueKey(true, deliveredBy, this.group.lastSerial + 1);
+    for (const cursor = this.store.scan(start, end); cursor.next(); ) {
+      yield this.get(readId(new ByteReader(cursor.value()))) as Pending;
+    }
+  }
+
+  /** Records a delivery or a release. `old` is what `get` gives for the ID. The caller saves the group. */
+  set(id: StreamId, old: Pending | undefined, { owner, deliveredAt, deliveries }: Delivery): void {
+    const serial = this.group.nextSerial();
+    writer.varint(owner).varint(deliveredAt);
+    writeWide(deliveries);
+    const record = writer.varint(serial).take();
+    this.store.put(this.ids.key(id), record);
+    if (old?.owner !== owner) {
+      if (old) this.disown(old);
+      this.store.put(this.ownedBy(owner).key(id), EMPTY);
+    }
+    if (old) this.dequeue(old);
+    this.enqueue({ id, owner, deliveredAt, deliveries, serial });
+  }
+
+  /** Returns whether the ID was pending. */
+  remove(id: StreamId): boolean {
+    const key = this.ids.key(id);
+    const record = this.store.get(key);
+    if (!record) return false;
+    const pending = decode(id, record);
+    this.store.delete(key);
+    this.disown(pending);
+    this.dequeue(pending);
+    return true;
+  }
+
+  /** Returns how many there were. */
+  removeOwnedBy(owner: number): number {
+    const { prefix, size } = this.ownedBy(owner);
+    if (size === 0) return 0;
+    if (size === this.ids.size) {
+      this.deleteUnder(this.ids.prefix);
+      this.deleteUnder(this.group.key(GROUP_PART.waiting));
+    } else {
+      for (const pending of this.range(ZERO_ID, MAX_ID, owner)) {
+        this.store.delete(this.ids.key(pending.id));
+        this.dequeue(pending);
+      }
+    }
+    this.deleteUnder(prefix);
+    return size;
+  }
+
+  enqueue({ id, owner, deliveredAt, serial }: Pending): void {
+    const key = this.queueKey(owner !== NOBODY, deliveredAt, serial);
+    writeId(id);
+    this.store.put(key, writer.take());
+  }
+
+  /** Takes an ID out of the queue alone. That is for one whose entry is gone, so that polls pass it only once. */
+  dequeue({ owner, deliveredAt, serial }: Pending): void {
+    this.store.delete(this.queueKey(owner !== NOBODY, deliveredAt, serial));
+  }
+
+  private disown({ id, owner }: Pending): void {
+    this.store.delete(this.ownedBy(owner).key(id));
+  }
+
+  private deleteUnder(prefix: Uint8Array): void {
+    this.store.deleteRange(prefix, prefixEnd(prefix));
+  }
+
+  private queueKey(isOwned: boolean, deliveredAt: number, serial: number): Uint8Array {
+    return this.group
+      .beginKey(GROUP_PART.waiting)
+      .byte(isOwned ? 1 : 0)
+      .uint(deliveredAt, ORDINAL_BYTES)
+      .uint(serial, ORDINAL_BYTES)
+      .take();
+  }
+}

@@ -1,0 +1,120 @@
+import { successor } from "../../bytes/bytes.ts";
+import { type StreamId, ZERO_ID } from "./id.ts";
+import type { StreamNode } from "./nodes.ts";
+import { firstNeeded, type ReferencePolicy, readByAll, removeReferencesBetween } from "./references.ts";
+import type { Stream } from "./stream.ts";
+
+export interface Trim {
+  /** The length to trim to, or the least ID to keep. */
+  readonly threshold: number | StreamId;
+  /** Only whole nodes go. As in Redis, this holds under KEEPREF alone. */
+  readonly approximate: boolean;
+  /** Trimming stops at the first node whose entries would take the number removed past this. */
+  readonly limit: number;
+  readonly policy: ReferencePolicy;
+}
+
+/** Returns the number of entries removed. The caller saves the stream. */
+export function trim(stream: Stream, rule: Trim): number {
+  const { header } = stream;
+  const { threshold, policy, approximate } = rule;
+  if (typeof threshold === "number") {
+    const excess = header.length - threshold;
+    if (excess <= 0) return 0;
+    if (policy === "KEEPREF" && excess < header.firstNodeLength) {
+      if (approximate) return 0;
+      removeOldest(stream, excess);
+      header.firstNodeLength -= excess;
+      return excess;
+    }
+  }
+  return policy === "ACKED" ? trimUnneeded(stream, rule) : trimOldest(stream, rule);
+}
+
+/** Whether all of a node, which has `length` entries, is beyond the threshold of a stream that has `total`. */
+function isWhollyBeyond({ threshold }: Trim, node: StreamNode, length: number, total: number): boolean {
+  return typeof threshold === "number" ? total - length >= threshold : node.lastId.isBefore(threshold);
+}
+
+function isShortEnough({ threshold }: Trim, total: number): boolean {
+  return typeof threshold === "number" && total <= threshold;
+}
+
+function trimOldest(stream: Stream, rule: Trim): number {
+  const { store, entries, header, nodes } = stream;
+  const { threshold } = rule;
+  const keepsWholeNodes = rule.approximate && rule.policy === "KEEPREF";
+  const firstRank = store.rank(entries.prefix);
+  let removed = 0;
+  let lastRemoved: StreamNode | undefined;
+  header.firstNodeLength = 0;
+  for (const node of nodes.all()) {
+    const total = header.length - removed;
+    if (isShortEnough(rule, total)) break;
+    const through = store.rank(entries.keyAfter(node.lastId)) - firstRank;
+    if (through > rule.limit) break;
+    if (!isWhollyBeyond(rule, node, through - removed, total)) {
+      if (!keepsWholeNodes) {
+        removed =
+          typeof threshold === "number"
+            ? header.length - threshold
+            : store.rank(entries.key(threshold)) - firstRank;
+      }
+      header.firstNodeLength = through - removed;
+      break;
+    }
+    removed = through;
+    lastRemoved = node;
+  }
+  if (lastRemoved) nodes.removeThrough(lastRemoved);
+  if (removed === 0) return 0;
+  if (rule.policy === "DELREF") {
+    removeReferencesBetween(stream, stream.firstId, entries.idOf(store.keyAt(firstRank + removed - 1)));
+  }
+  removeOldest(stream, removed);
+  return removed;
+}
+
+function removeOldest({ store, entries, header }: Stream, count: number): void {
+  const lastKey = store.keyAt(store.rank(entries.prefix) + count - 1);
+  if (count === 1) store.delete(lastKey);
+  else store.deleteRange(entries.prefix, successor(lastKey));
+  header.length -= count;
+}
+
+/** Passes over the entries that a group needs, and deletes each run between them as a range. */
+function trimUnneeded(stream: Stream, rule: Trim): number {
+  const { store, entries, header, nodes } = stream;
+  const { threshold } = rule;
+  const lengthBefore = header.length;
+  const lastRead = readByAll(stream);
+  let needed: StreamId | undefined = ZERO_ID;
+  let run: { readonly start: Uint8Array; last: Uint8Array } | undefined;
+  const endRun = () => {
+    if (run) store.deleteRange(run.start, successor(run.last));
+    run = undefined;
+  };
+  header.firstNodeLength = 0;
+  for (const node of nodes.all()) {
+    if (isShortEnough(rule, header.length) || lastRead?.isBefore(node.firstId)) break;
+    let length = store.count(entries.key(node.firstId), entries.keyAfter(node.lastId));
+    if (lengthBefore - header.length + length > rule.limit) break;
+    const isBeyond = isWhollyBeyond(rule, node, length, header.length);
+    for (const cursor = entries.scan(node.firstId, node.lastId); cursor.next(); ) {
+      const id = entries.idOf(cursor.key);
+      if (typeof threshold === "number" ? header.length <= threshold : !id.isBefore(threshold)) break;
+      if (needed?.isBefore(id)) needed = firstNeeded(stream, id);
+      if (needed?.equals(id)) endRun();
+      else {
+        run ??= { start: cursor.key, last: cursor.key };
+        run.last = cursor.key;
+        header.length--;
+        length--;
+      }
+    }
+    if (!isBeyond) break;
+    if (length === 0) nodes.remove(node);
+  }
+  endRun();
+  return lengthBefore - header.length;
+}
