@@ -8,13 +8,16 @@
  */
 import { allocate, copyRange } from "../bytes/bytes.ts";
 import { type Cell, Node } from "./node.ts";
-import { Overflow, writeOverflow } from "./overflow.ts";
+import { Overflow, overflowBytes, writeOverflow } from "./overflow.ts";
 import type { Pager } from "./pager.ts";
 
 /** Keys of this length and more overflow. The search kernel compares no further. */
 export const LONG_KEY_BYTES = 1024;
 export const SMALL_VALUE_BYTES_MAX = 2560;
 export const VALUE_HEAD_BYTES = 16;
+
+/** A cell's header and slot. */
+const CELL_OVERHEAD_BYTES = 6;
 
 /** A stored value, read only as far as asked. It is good until its entry is next changed. */
 export class Value {
@@ -54,6 +57,14 @@ export function makeCell(pager: Pager, key: Uint8Array, value: Uint8Array): Cell
       : value,
     valueOverflows,
   };
+}
+
+/** The space that an entry takes in its leaf and its overflow pages. */
+export function entryBytes(keyLength: number, valueLength: number): number {
+  const key = keyLength >= LONG_KEY_BYTES ? LONG_KEY_BYTES + overflowBytes(keyLength) : keyLength;
+  const isLarge = valueLength > SMALL_VALUE_BYTES_MAX;
+  const value = isLarge ? VALUE_HEAD_BYTES + overflowBytes(valueLength - VALUE_HEAD_BYTES) : valueLength;
+  return CELL_OVERHEAD_BYTES + key + value;
 }
 
 /** Reading a long key may evict `node`. */

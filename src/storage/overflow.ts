@@ -38,6 +38,12 @@ export function writeOverflow(pager: Pager, head: Uint8Array, bytes: Uint8Array)
   return field;
 }
 
+/** The whole pages that an overflow of `length` bytes takes, and its reference. */
+export function overflowBytes(length: number): number {
+  const count = Math.ceil(length / PAGE_BYTES);
+  return REFERENCE_BYTES + (count > DIRECT_PAGES_MAX ? count + 1 : count) * PAGE_BYTES;
+}
+
 /** The overflow pages that a cell's field refers to. */
 export class Overflow {
   readonly length: number;

@@ -1,11 +1,10 @@
 import { allocate, concat, copyInto, EMPTY, prefixEnd, writeUint } from "../bytes/bytes.ts";
+import { entryBytes } from "../storage/cells.ts";
 import type { Store } from "../storage/store.ts";
 import { COLLECTIONS_BASE } from "./layout.ts";
 
 /** Entries read by `storedBytes` before it extrapolates. */
 const MEASURED_ENTRIES_MAX = 10_000;
-/** A cell's header and slot. */
-const ENTRY_OVERHEAD_BYTES = 6;
 
 /**
  * The tree entries that belong to one key, under a prefix made from a number that is never used again. A type
@@ -71,7 +70,7 @@ export class Collection {
     let bytes = 0;
     for (let index = 0; index < measured; index++) {
       const key = store.keyAt(first + Math.floor((index * count) / measured));
-      bytes += ENTRY_OVERHEAD_BYTES + key.length + (store.find(key)?.length ?? 0);
+      bytes += entryBytes(key.length, store.find(key)?.length ?? 0);
     }
     return measured === 0 ? 0 : Math.round((bytes * count) / measured);
   }

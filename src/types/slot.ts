@@ -9,10 +9,10 @@
 import { allocate, copyInto, copyOf, EMPTY, equal } from "../bytes/bytes.ts";
 import { type Integer, readUint64, writeUint64 } from "../numbers/integer.ts";
 import { wrongType } from "../protocol/errors.ts";
-import { SMALL_VALUE_BYTES_MAX, Value } from "../storage/cells.ts";
+import { entryBytes, SMALL_VALUE_BYTES_MAX, Value } from "../storage/cells.ts";
 import type { Store } from "../storage/store.ts";
 import { Collection } from "./collection.ts";
-import { expiryKey } from "./layout.ts";
+import { EXPIRY_PREFIX_BYTES, expiryKey } from "./layout.ts";
 
 /** As TYPE names them. A record stores a type by its place in this list. */
 const VALUE_TYPES = ["none", "string", "zset", "stream"] as const;
@@ -94,6 +94,14 @@ export class Slot {
 
   get payloadLength(): number {
     return this.exists ? this.record.length - this.payloadOffset : 0;
+  }
+
+  /** The space that a key that exists takes: its record, its place in the expiry index, and its collection. */
+  get storedBytes(): number {
+    const keyLength = this.treeKey.length;
+    const expiry = this.storedExpiry === undefined ? 0 : entryBytes(EXPIRY_PREFIX_BYTES + keyLength, 0);
+    const collection = this.storedCollection?.storedBytes(this.owner.store) ?? 0;
+    return entryBytes(keyLength, this.record.length) + expiry + collection;
   }
 
   /** Whether the key exists. Throws WRONGTYPE if it does with another type. */
