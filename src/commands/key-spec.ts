@@ -10,6 +10,8 @@ export interface KeySpec {
   readonly step: number;
   /** The positions of keys whose places depend on other arguments: none, if those are malformed. */
   readonly movable?: (args: Arguments) => number[];
+  /** Set where the movable keys follow their own count, which is at position `at`. */
+  readonly counted?: { readonly at: number; readonly step: number };
 }
 
 export function keyRange(first: number, last: number, step = 1): KeySpec {
@@ -28,6 +30,7 @@ export function positionsFrom(first: number, count: number, step = 1): number[] 
 export function countedKeys(at: number, fixed: KeySpec = noKeys, step = 1): KeySpec {
   return {
     ...fixed,
+    counted: { at, step },
     movable(args) {
       const count = Number(parseInteger(args.at(at)));
       return count > 0 && at + count * step < args.length ? positionsFrom(at + 1, count, step) : [];

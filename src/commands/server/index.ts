@@ -1,5 +1,7 @@
 import type { Command } from "../command.ts";
+import { command } from "./command.ts";
 import { flushall, flushdb } from "./flush.ts";
 import { info } from "./info.ts";
+import { dbsize, memory, time } from "./measures.ts";
 
-export const serverCommands: readonly Command[] = [flushall, flushdb, info];
+export const serverCommands: readonly Command[] = [command, dbsize, flushall, flushdb, info, memory, time];

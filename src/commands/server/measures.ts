@@ -1,0 +1,38 @@
+import { syntaxError } from "../../protocol/errors.ts";
+import { defineCommand } from "../command.ts";
+import { defineContainer } from "../container.ts";
+import { keyRange, noKeys } from "../key-spec.ts";
+
+export const dbsize = defineCommand({
+  name: "DBSIZE",
+  summary: "Returns the number of keys.",
+  syntax: "",
+  arity: 1,
+  keys: noKeys,
+  run: (db) => db.size,
+});
+
+export const time = defineCommand({
+  name: "TIME",
+  summary: "Returns the Unix time as seconds and microseconds, to the millisecond.",
+  syntax: "",
+  arity: 1,
+  keys: noKeys,
+  run: ({ now }) => [String(Math.floor(now / 1000)), String((now % 1000) * 1000)],
+});
+
+const usage = defineCommand({
+  name: "MEMORY USAGE",
+  summary: "Returns the bytes that a key and its value take in storage. SAMPLES has no effect.",
+  syntax: "key [SAMPLES count]",
+  arity: -3,
+  keys: keyRange(2, 2),
+  run(db, args) {
+    const key = args.bytes();
+    while (!args.done) if (!args.take("SAMPLES") || args.integer() < 0) throw syntaxError();
+    const slot = db.slot(key);
+    return slot.exists ? slot.storedBytes : null;
+  },
+});
+
+export const memory = defineContainer("MEMORY", "Reports the space that data takes.", [usage]);
