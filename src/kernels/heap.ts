@@ -45,6 +45,27 @@ export interface Kernels {
   continueXxh3(address: number, length: number): void;
   /** Takes the rest, and returns the 64 bits as a signed integer. */
   finishXxh3(address: number, length: number, totalLength: number): bigint;
+
+  /** How many bytes, up to `length`, are equal from two addresses on. */
+  sharedStart(left: number, right: number, length: number): number;
+  /** How many bytes, up to `length`, are equal before two addresses. */
+  sharedEnd(leftEnd: number, rightEnd: number, length: number): number;
+
+  /** Hashes the piece at `offset` of a sketch's element. The last gives its register times 64, plus its rank. */
+  hashElement(piece: number, pieceLength: number, offset: number, length: number): number;
+  /** Raises unpacked registers, a byte each, to those of a dense body. */
+  mergeDense(registers: number, body: number): void;
+  /** The same for a sparse body. Returns 0 if it is corrupt. */
+  mergeSparse(registers: number, body: number, length: number): number;
+  /** Merges `length` bytes, a multiple of 48, of four dense bodies into three planes of maxima. */
+  mergeFourDense(planes: number, length: number, a: number, b: number, c: number, d: number): void;
+  /** Turns the planes into one dense body, at the same address. */
+  joinPlanes(planes: number): void;
+  /** Returns the body's new length; or, with nothing changed, -1 if it is corrupt and -2 if it must turn dense. */
+  raiseSparse(body: number, length: number, lengthMax: number, register: number, rank: number): number;
+  packRegisters(body: number, registers: number): void;
+  /** Writes how many unpacked registers hold each rank, as 64 little-endian u32s. */
+  countRanks(counts: number, registers: number): void;
 }
 
 export class Heap {

@@ -1,3 +1,13 @@
 export * from "./bits";
+export * from "./difference";
+export {
+  countRanks,
+  hashElement,
+  joinPlanes,
+  mergeDense,
+  mergeFourDense,
+  packRegisters,
+} from "./hyperloglog";
 export * from "./search";
+export * from "./sparse-sketch";
 export * from "./xxh3";

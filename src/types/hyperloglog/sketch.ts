@@ -1,0 +1,198 @@
+/** Sketches as stored strings. format.ts gives their layout. */
+import { copyOf, uintBytes } from "../../bytes/bytes.ts";
+import type { Heap } from "../../kernels/heap.ts";
+import { type Integer, readUint64 } from "../../numbers/integer.ts";
+import { ReplyError } from "../../protocol/errors.ts";
+import { VALUE_HEAD_BYTES } from "../../storage/cells.ts";
+import type { Keyspace } from "../keyspace.ts";
+import { openString, type StringValue } from "../string.ts";
+import { Draft, hashElement, rankOf, registerOf } from "./draft.ts";
+import {
+  COUNT_OFFSET,
+  corruptSketch,
+  DENSE,
+  DENSE_BODY_BYTES,
+  describeRuns,
+  EMPTY_SKETCH,
+  ENCODING_OFFSET,
+  HEADER_BYTES,
+  MAGIC,
+  REGISTERS,
+  raiseDense,
+  registerOffset,
+  SPARSE,
+  SPARSE_BODY_BYTES_MAX,
+  STALE,
+  STALE_OFFSET,
+} from "./format.ts";
+import { Union } from "./union.ts";
+import { DRAFT_ADDRESS, REGISTERS_ADDRESS, UNION_END } from "./work-area.ts";
+
+const DENSE_BYTES = HEADER_BYTES + DENSE_BODY_BYTES;
+
+/** Registers that one command patches one by one. Past this, writing the rest in one piece is cheaper. */
+const PATCHES_MAX = 64;
+
+/** Throws WRONGTYPE for anything but a sketch. An absent key reads as an empty one. */
+export function openSketch(db: Keyspace, key: Uint8Array): Sketch {
+  return new Sketch(db.store.heap, openString(db, key));
+}
+
+function encodingOf(string: StringValue): number {
+  const { length, slot } = string;
+  if (length >= HEADER_BYTES) {
+    // The head of an inline string's record holds this much of it.
+    const bytes = slot.collection ? string.read(0, HEADER_BYTES) : slot.record.head;
+    const start = slot.collection ? 0 : slot.payloadOffset;
+    let matched = 0;
+    while (matched < MAGIC.length && bytes[start + matched] === MAGIC.charCodeAt(matched)) matched++;
+    const encoding = bytes[start + ENCODING_OFFSET];
+    const fits = encoding === SPARSE || (encoding === DENSE && length === DENSE_BYTES);
+    if (matched === MAGIC.length && fits) return encoding;
+  }
+  throw new ReplyError("WRONGTYPE Key is not a valid HyperLogLog string value.");
+}
+
+/** Reading chunks may use the work area, so a union in the making is put back afterwards. */
+function keepingUnion<Result>(heap: Heap, read: () => Result): Result {
+  const union = heap.bytes.slice(REGISTERS_ADDRESS, UNION_END);
+  const result = read();
+  heap.bytes.set(union, REGISTERS_ADDRESS);
+  return result;
+}
+
+/** One key's sketch, for one operation. */
+export class Sketch {
+  readonly isDense: boolean;
+  private readonly heap: Heap;
+  private readonly string: StringValue;
+
+  constructor(heap: Heap, string: StringValue) {
+    this.heap = heap;
+    this.string = string;
+    const encoding = !string.exists
+      ? SPARSE
+      : string.slot.collection
+        ? keepingUnion(heap, () => encodingOf(string))
+        : encodingOf(string);
+    this.isDense = encoding === DENSE;
+  }
+
+  get exists(): boolean {
+    return this.string.exists;
+  }
+
+  /** Adds `count` elements, taking each from `source`. Returns whether the sketch changed or was created. */
+  add(source: { bytes(): Uint8Array }, count: number): boolean {
+    const { heap } = this;
+    let left = count;
+    let patches = 0;
+    for (; this.isDense && left > 0 && patches < PATCHES_MAX; left--) {
+      if (this.patch(hashElement(heap, source.bytes()))) patches++;
+    }
+    let changed = patches > 0;
+    if (left > 0 || !this.exists) {
+      const draft = this.draft();
+      for (; left > 0; left--) {
+        const hash = hashElement(heap, source.bytes());
+        draft.raise(registerOf(hash), rankOf(hash));
+      }
+      changed = this.save(draft) || changed;
+    }
+    if (changed) this.markStale();
+    return changed;
+  }
+
+  count(): Integer {
+    if (!this.exists) return 0;
+    const header = this.string.read(0, HEADER_BYTES);
+    if (header[STALE_OFFSET] & STALE) return this.unpacked().count();
+    return readUint64(copyOf(header, COUNT_OFFSET, HEADER_BYTES).reverse(), 0);
+  }
+
+  addTo(union: Union): void {
+    if (!this.exists) return;
+    const { record, payloadOffset } = this.string.slot;
+    if (this.isDense && record.overflow) {
+      union.addPaged({ pages: record.overflow, offset: payloadOffset + HEADER_BYTES - VALUE_HEAD_BYTES });
+    } else {
+      union.addDraft(this.draft());
+    }
+  }
+
+  /** Takes the registers of a union that it is part of. As in Redis, only sparse sketches give a sparse one. */
+  assign(union: Union): void {
+    const registers = union.registers();
+    const draft = this.draft();
+    for (let register = 0; register < REGISTERS && !union.hasDense && !draft.isDense; register++) {
+      if (registers[register] > 0) draft.raise(register, registers[register]);
+    }
+    if (union.hasDense || draft.isDense) draft.pack(REGISTERS_ADDRESS);
+    this.save(draft);
+    this.markStale();
+  }
+
+  /** Returns whether it was sparse. */
+  makeDense(): boolean {
+    if (this.isDense) return false;
+    const draft = this.draft();
+    draft.makeDense();
+    return this.save(draft);
+  }
+
+  registers(): number[] {
+    return [...this.unpacked().registers()];
+  }
+
+  describeRuns(): string {
+    return describeRuns(this.draft().bytes().subarray(HEADER_BYTES));
+  }
+
+  private unpacked(): Union {
+    const union = new Union(this.heap);
+    union.addDraft(this.draft());
+    return union;
+  }
+
+  private draft(): Draft {
+    const { heap, string } = this;
+    const { length, slot } = string;
+    if (!string.exists) return Draft.of(heap, EMPTY_SKETCH);
+    if (length > HEADER_BYTES + SPARSE_BODY_BYTES_MAX) throw corruptSketch();
+    if (slot.collection)
+      return Draft.of(
+        heap,
+        keepingUnion(heap, () => string.read()),
+      );
+    slot.record.copyTo(slot.payloadOffset, slot.record.length, heap.bytes, DRAFT_ADDRESS);
+    return new Draft(heap, length);
+  }
+
+  /** Returns whether there was anything to write. */
+  private save(draft: Draft): boolean {
+    const { string } = this;
+    const change = draft.change();
+    if (string.exists && !change) return false;
+    if (change && string.exists && !string.slot.collection) {
+      string.slot.splicePayload(change.offset, change.removed, change.inserted);
+    } else {
+      string.assign(draft.bytes());
+    }
+    return true;
+  }
+
+  /** Raises one register of a dense sketch where it is stored. Returns whether it changed. */
+  private patch(hash: number): boolean {
+    const offset = registerOffset(registerOf(hash));
+    const bytes = this.string.read(offset, Math.min(offset + 2, DENSE_BYTES));
+    const rewritten = raiseDense(bytes, 0, registerOf(hash), rankOf(hash));
+    if (rewritten > 0)
+      this.string.write(offset, rewritten === bytes.length ? bytes : copyOf(bytes, 0, rewritten));
+    return rewritten > 0;
+  }
+
+  private markStale(): void {
+    const [byte] = this.string.read(STALE_OFFSET, STALE_OFFSET + 1);
+    if (!(byte & STALE)) this.string.write(STALE_OFFSET, uintBytes(byte | STALE, 1));
+  }
+}
