@@ -1,14 +1,12 @@
 /** Doubles as Redis reads and prints them. */
 import { toText } from "../bytes/bytes.ts";
+import { bitLength, INFINITE, type Numeral, readNumeral, shiftRounding } from "./float-parts.ts";
 import { type Decimal, grisuDecimal, hasShortestDigits, POWERS_OF_TEN } from "./grisu.ts";
 
 const MINUS = 45;
 const POINT = 46;
 const ZERO = 48;
 
-const DECIMAL = /^(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;
-const HEXADECIMAL = /^0x(?=\.?[\da-f])([\da-f]*)(?:\.([\da-f]*))?(?:p([+-]?\d+))?$/i;
-const INFINITE = /^inf(?:inity)?$/i;
 const LEADING_SPACE = /^[ \t-\r]+/;
 
 /** Redis's quick path for such decimals lets them round to infinity or zero: it takes 9e308, but not 1e309. */
@@ -43,53 +41,36 @@ function parseShortDecimal(bytes: Uint8Array, start: number, end: number): numbe
   return (first > start ? -digits : digits) / POWERS_OF_TEN[decimals];
 }
 
-/** The double nearest to `significand` times two to the `exponent`, with ties to even. */
-function roundBinary(significand: bigint, exponent: number): number {
-  const bits = significand.toString(16).length * 4;
+function fromHexadecimal({ digits, exponent }: Numeral): number {
+  const significand = BigInt(`0x${digits}`);
+  const bits = bitLength(significand);
   if (significand === 0n || bits + exponent < LEAST_EXPONENT) return 0;
-  const leadingZeros = Math.clz32(Number(significand >> BigInt(bits - 4))) - 28;
-  const dropped = Math.max(bits - leadingZeros - SIGNIFICAND_BITS, LEAST_EXPONENT - exponent, 0);
-  const shift = BigInt(dropped);
-  const nudge = dropped === 0 ? 0n : (1n << (shift - 1n)) - 1n + ((significand >> shift) & 1n);
-  return Number((significand + nudge) >> shift) * 2 ** (exponent + dropped);
+  const dropped = Math.max(bits - SIGNIFICAND_BITS, LEAST_EXPONENT - exponent, 0);
+  return Number(shiftRounding(significand, dropped)) * 2 ** (exponent + dropped);
 }
 
-interface Magnitude {
-  readonly value: number;
-  /** Whether it is a number so large or small that Redis refuses it as a score. */
-  readonly outOfRange: boolean;
+/** Whether Redis takes a numeral as a score although it comes to infinity or zero. */
+function mayVanishOrOverflow({ isDecimal, digits, exponent }: Numeral): boolean {
+  const { digitsMax, exponentMin, exponentMax } = UNCHECKED;
+  const { length } = digits.replace(/^0+/, "");
+  return (
+    length === 0 || (isDecimal && length <= digitsMax && exponent >= exponentMin && exponent <= exponentMax)
+  );
 }
 
-function parseDecimal(text: string): Magnitude | undefined {
-  const [, whole, fraction = "", power = "0"] = DECIMAL.exec(text) ?? [];
-  if (whole === undefined) return undefined;
-  const value = Number(text);
-  if (value > 0 && value < Infinity) return { value, outOfRange: false };
-  const digits = (whole + fraction).replace(/^0+/, "").length;
-  const exponent = Number(power) - fraction.length;
-  const unchecked =
-    digits <= UNCHECKED.digitsMax && exponent >= UNCHECKED.exponentMin && exponent <= UNCHECKED.exponentMax;
-  return { value, outOfRange: digits > 0 && !unchecked };
-}
-
-function parseHexadecimal(text: string): Magnitude | undefined {
-  const [, whole, fraction = "", power = "0"] = HEXADECIMAL.exec(text) ?? [];
-  if (whole === undefined) return undefined;
-  const significand = BigInt(`0x${whole}${fraction}`);
-  const value = roundBinary(significand, Number(power) - 4 * fraction.length);
-  return { value, outOfRange: value === Infinity || (value === 0 && significand > 0n) };
-}
-
-function parseMagnitude(text: string): Magnitude | undefined {
-  if (INFINITE.test(text)) return { value: Infinity, outOfRange: false };
-  return parseDecimal(text) ?? parseHexadecimal(text);
+function parseUnsigned(text: string, allowsOutOfRange: boolean): number | undefined {
+  if (INFINITE.test(text)) return Infinity;
+  const numeral = readNumeral(text);
+  if (!numeral) return undefined;
+  const value = numeral.isDecimal ? Number(text) : fromHexadecimal(numeral);
+  return allowsOutOfRange || (value > 0 && value < Infinity) || mayVanishOrOverflow(numeral)
+    ? value
+    : undefined;
 }
 
 function parseText(text: string, allowsOutOfRange: boolean): number | undefined {
-  const negative = text[0] === "-";
-  const magnitude = parseMagnitude(negative || text[0] === "+" ? text.slice(1) : text);
-  if (!magnitude || (magnitude.outOfRange && !allowsOutOfRange)) return undefined;
-  return negative ? -magnitude.value : magnitude.value;
+  const size = parseUnsigned(text.replace(/^[+-]/, ""), allowsOutOfRange);
+  return size !== undefined && text.startsWith("-") ? -size : size;
 }
 
 /** Undefined for what Redis calls "not a valid float": NaN, spaces, and numbers out of range. */

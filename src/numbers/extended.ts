@@ -4,6 +4,7 @@
  * since neither can reach a reply.
  */
 import { toText } from "../bytes/bytes.ts";
+import { bitLength, INFINITE, readNumeral, shiftRounding } from "./float-parts.ts";
 
 /** The value `significand * 2 ** exponent`. An infinity is the first power of two that does not fit. */
 export interface Extended {
@@ -23,10 +24,6 @@ const PRINTED_SCALE = 10n ** BigInt(PRINTED_DECIMALS);
 /** With an exponent beyond this, in either base, no text of the allowed length is in range. */
 const WRITTEN_EXPONENT_MAX = { decimal: 10_200, binary: 37_000 };
 
-const DECIMAL = /^(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;
-const HEXADECIMAL = /^0x([\da-f]*)(?:\.([\da-f]*))?(?:p([+-]?\d+))?$/i;
-const INFINITE = /^inf(?:inity)?$/i;
-
 export const ZERO: Extended = { significand: 0n, exponent: 0 };
 const INFINITY: Extended = { significand: 1n, exponent: INFINITE_EXPONENT };
 export const EXTENDED_MAX: Extended = {
@@ -40,18 +37,6 @@ export function negate({ significand, exponent }: Extended): Extended {
 
 export function isInfinite({ exponent }: Extended): boolean {
   return exponent === INFINITE_EXPONENT;
-}
-
-function bitLength(size: bigint): number {
-  const digits = size.toString(16);
-  return digits.length * 4 + 28 - Math.clz32(Number.parseInt(digits[0], 16));
-}
-
-/** `size / 2 ** bits`, to the nearest integer and to even on a tie. `bits` may be negative. */
-function shiftRounding(size: bigint, bits: number): bigint {
-  const shift = BigInt(bits);
-  if (bits <= 0) return size >> shift;
-  return (size + (1n << (shift - 1n)) - 1n + ((size >> shift) & 1n)) >> shift;
 }
 
 /** The float nearest to `significand * 2 ** exponent`. */
@@ -75,6 +60,12 @@ export function addExtended(left: Extended, right: Extended): Extended {
   return round(significand, exponent);
 }
 
+/** The least integer that is not below the product, once that has been rounded to a float. */
+export function ceilingOfProduct(value: Extended, factor: bigint): bigint {
+  const { significand, exponent } = round(value.significand * factor, value.exponent);
+  return -(-significand << BigInt(exponent));
+}
+
 export function isLess(left: Extended, right: Extended): boolean {
   return exactSum(left, negate(right)).significand < 0n;
 }
@@ -92,16 +83,13 @@ function fromDecimal(digits: bigint, power: number): Extended {
 
 function parseUnsigned(text: string): Extended | undefined {
   if (INFINITE.test(text)) return INFINITY;
-  const decimal = DECIMAL.exec(text);
-  const [, whole = "", fraction = "", writtenExponent = "0"] = decimal ?? HEXADECIMAL.exec(text) ?? [];
-  if (whole === "" && fraction === "") return undefined;
-  const digits = BigInt((decimal ? "" : "0x") + whole + fraction);
+  const numeral = readNumeral(text);
+  if (!numeral) return undefined;
+  const { isDecimal, exponent } = numeral;
+  const digits = BigInt((isDecimal ? "" : "0x") + numeral.digits);
   if (digits === 0n) return ZERO;
-  const exponent = Number(writtenExponent);
-  if (Math.abs(exponent) > WRITTEN_EXPONENT_MAX[decimal ? "decimal" : "binary"]) return undefined;
-  const value = decimal
-    ? fromDecimal(digits, exponent - fraction.length)
-    : round(digits, exponent - 4 * fraction.length);
+  if (Math.abs(exponent) > WRITTEN_EXPONENT_MAX[isDecimal ? "decimal" : "binary"]) return undefined;
+  const value = isDecimal ? fromDecimal(digits, exponent) : round(digits, exponent);
   return isInfinite(value) || value.significand === 0n ? undefined : value;
 }
 
