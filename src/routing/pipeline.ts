@@ -6,6 +6,7 @@ import type { ShardLink } from "./shard-link.ts";
 const LEASE_MILLISECONDS = 25_000;
 
 const TIMED_OUT = fromText("*-1\r\n").slice();
+const CANNOT_BLOCK = fromText("-ERR a command cannot block in this response format\r\n").slice();
 
 /** The client of a blocked command, as far as its transport can tell. */
 export interface Listener {
@@ -18,11 +19,12 @@ export interface Listener {
 /** One client's commands, on their way through a shard in order. */
 export class Pipeline {
   private readonly link: ShardLink;
-  private readonly listener: Listener;
+  private readonly listener: Listener | undefined;
   private unsent: Uint8Array;
   private blocked: BlockedCommand | undefined = undefined;
 
-  constructor(link: ShardLink, listener: Listener, commands: Uint8Array) {
+  /** With no listener, a command that would block fails. */
+  constructor(link: ShardLink, listener: Listener | undefined, commands: Uint8Array) {
     this.link = link;
     this.listener = listener;
     this.unsent = commands;
@@ -35,7 +37,7 @@ export class Pipeline {
   /** The next replies, in RESP2: usually all of them, and perhaps none. */
   async next(): Promise<Uint8Array> {
     if (this.blocked) {
-      const reply = await this.wait(this.blocked);
+      const reply = this.listener ? await this.wait(this.blocked, this.listener) : CANNOT_BLOCK;
       this.blocked = undefined;
       return reply;
     }
@@ -45,32 +47,36 @@ export class Pipeline {
     return replies;
   }
 
-  private async wait({ command, timeoutMilliseconds }: BlockedCommand): Promise<Uint8Array> {
-    const { link, listener } = this;
+  /** The blocked command's reply, or nothing if its client leaves, which also drops the commands after it. */
+  private async wait(
+    { command, timeoutMilliseconds }: BlockedCommand,
+    listener: Listener,
+  ): Promise<Uint8Array> {
+    const { link } = this;
     const since = Date.now();
     const deadline = timeoutMilliseconds === 0 ? Number.POSITIVE_INFINITY : since + timeoutMilliseconds;
     const request = { id: crypto.randomUUID(), command: command.slice(), since };
-    let state: "waiting" | "left" | "over" = "waiting";
+    let isWaiting = true;
     listener
-      .left(() => state === "waiting")
+      .left(() => isWaiting)
       .then(() => {
-        if (state !== "waiting") return;
-        state = "left";
-        this.unsent = EMPTY;
-        // If this fails, the lease ends the wait.
-        link.waitUntil(link.callAlone((shard) => shard.cancelWait(request.id)).catch(() => undefined));
+        // If this call fails, the lease ends the wait.
+        if (isWaiting)
+          link.waitUntil(link.callAlone((shard) => shard.cancelWait(request.id)).catch(() => undefined));
       });
     try {
-      for (let now = since; now < deadline && state === "waiting"; now = Date.now()) {
-        const milliseconds = Math.min(deadline - now, LEASE_MILLISECONDS);
+      do {
+        const milliseconds = Math.min(deadline - Date.now(), LEASE_MILLISECONDS);
         const reply = await link.callAlone((shard) =>
-          shard.wait({ ...request, milliseconds }, () => listener.isListening()),
+          shard.wait({ ...request, milliseconds }, async () => isWaiting && listener.isListening()),
         );
         if (reply) return reply;
-      }
-      return state === "waiting" ? TIMED_OUT : EMPTY;
+        if (Date.now() >= deadline) return TIMED_OUT;
+      } while (await listener.isListening());
+      this.unsent = EMPTY;
+      return EMPTY;
     } finally {
-      state = "over";
+      isWaiting = false;
     }
   }
 }

@@ -2,13 +2,13 @@
 import { type Context, Hono } from "hono";
 import type { Env } from "../../env.ts";
 import { ReplyError } from "../../protocol/errors.ts";
-import { type Listener, Pipeline } from "../../routing/pipeline.ts";
 import { ShardLink, UnknownOutcomeError } from "../../routing/shard-link.ts";
 import { isToken } from "../token.ts";
 import { readBody } from "./body.ts";
+import { requestedFormat } from "./format.ts";
 import { commandFromJson, pipelineFromJson } from "./json-commands.ts";
 import { commandFromPath } from "./path-command.ts";
-import { errorResponse, requestedFormat, respond } from "./response.ts";
+import { Responder } from "./responder.ts";
 
 type RequestContext = Context<{ Bindings: Env }>;
 
@@ -19,14 +19,8 @@ function isAuthorized({ env, req }: RequestContext): boolean {
   return isToken(env, inQuery ?? req.raw.headers.get("authorization")?.replace(/^bearer +/i, "") ?? "");
 }
 
-function listenerOf(request: Request): Listener {
-  return {
-    async left() {
-      if (!request.signal.aborted)
-        await new Promise((resolve) => request.signal.addEventListener("abort", resolve));
-    },
-    isListening: async () => !request.signal.aborted,
-  };
+function errorResponse(message: string, status: number): Response {
+  return Response.json({ error: message }, { status });
 }
 
 /** A route that runs the commands which `decode` finds in an authorized request. */
@@ -41,7 +35,7 @@ function commandRoute(decode: (body: Uint8Array, url: string) => Uint8Array, isP
     const format = requestedFormat(request.headers);
     const commands = decode(await readBody(request), request.url);
     const link = new ShardLink(context.env, context.executionCtx);
-    return respond(new Pipeline(link, listenerOf(request), commands), format, isPipeline);
+    return new Responder(request, format, isPipeline).respond(link, commands);
   };
 }
 

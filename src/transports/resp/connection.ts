@@ -47,13 +47,13 @@ class Connection implements Listener {
     await this.linger();
   }
 
-  async left(isWaiting: () => boolean): Promise<void> {
-    await this.input.watchForEnd(isWaiting);
-    this.closing = true;
+  left(isWaiting: () => boolean): Promise<void> {
+    return this.input.watchForEnd(isWaiting);
   }
 
   async isListening(): Promise<boolean> {
-    return !this.input.ended && !this.writer.failed;
+    if (this.input.ended || this.writer.failed) this.closing = true;
+    return !this.closing;
   }
 
   /** Closing on unread input resets the connection, and the client would lose the replies on their way. */

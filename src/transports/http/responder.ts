@@ -1,0 +1,113 @@
+/** A pipeline's replies as an HTTP response: whole where that can be, and otherwise streamed. */
+import { ByteWriter } from "../../bytes/writer.ts";
+import { ERROR_MARK } from "../../protocol/resp-writer.ts";
+import { type Listener, Pipeline } from "../../routing/pipeline.ts";
+import type { ShardLink } from "../../routing/shard-link.ts";
+import type { ReplyFormat } from "./format.ts";
+import { PIECE_BYTES, writeEnvelopes } from "./json-replies.ts";
+
+const JSON_HEADERS = { "content-type": "application/json" };
+const RESP_HEADERS = { "content-type": "application/octet-stream" };
+
+/** Time for the runtime to learn that a write met a closed connection. */
+const PROBE_MILLISECONDS = 2;
+
+/** For responses that are written in one synchronous step, as nearly all are. */
+const sharedWriter = new ByteWriter(16 * 1024);
+
+export class Responder implements Listener {
+  private readonly request: Request;
+  private readonly format: ReplyFormat;
+  private readonly isPipeline: boolean;
+  private status = 200;
+  private out = sharedWriter;
+  private begin: ((response: Response) => void) | undefined = undefined;
+  private stream: WritableStreamDefaultWriter | undefined = undefined;
+
+  constructor(request: Request, format: ReplyFormat, isPipeline: boolean) {
+    this.request = request;
+    this.format = format;
+    this.isPipeline = isPipeline;
+  }
+
+  async respond(link: ShardLink, commands: Uint8Array): Promise<Response> {
+    // RESP2 has no white space to probe a waiting client with.
+    const pipeline = new Pipeline(link, this.format === "resp2" ? undefined : this, commands);
+    const replies = await pipeline.next();
+    if (pipeline.done && replies.length < PIECE_BYTES) {
+      this.out.clear();
+      this.bracket("[");
+      for (const _ of this.write(replies));
+      this.bracket("]");
+      return this.response(this.out.takeOwned());
+    }
+    this.out = new ByteWriter();
+    return new Promise((resolve, reject) => {
+      this.begin = resolve;
+      this.relay(replies, pipeline).catch((error) =>
+        this.stream ? this.stream.abort(error) : reject(error),
+      );
+    });
+  }
+
+  async left(): Promise<void> {
+    const { signal } = this.request;
+    if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve));
+  }
+
+  /** The runtime notices that a client has closed only by writing to it, so this sends a space. */
+  async isListening(): Promise<boolean> {
+    this.out.text(" ");
+    try {
+      await this.flush();
+    } catch {
+      return false;
+    }
+    await scheduler.wait(PROBE_MILLISECONDS);
+    return !this.request.signal.aborted;
+  }
+
+  private async relay(first: Uint8Array, pipeline: Pipeline): Promise<void> {
+    this.bracket("[");
+    for (let replies = first, isFirst = true; ; replies = await pipeline.next()) {
+      if (replies.length > 0) {
+        if (!isFirst) this.bracket(",");
+        isFirst = false;
+        for (const _ of this.write(replies)) await this.flush();
+      }
+      if (pipeline.done) break;
+    }
+    this.bracket("]");
+    if (!this.stream) return this.begin?.(this.response(this.out.takeOwned()));
+    await this.flush();
+    await this.stream.close();
+  }
+
+  /** Pauses whenever enough has been written to be worth sending. */
+  private *write(replies: Uint8Array): Generator<void> {
+    if (!this.isPipeline && replies[0] === ERROR_MARK) this.status = 400;
+    if (this.format !== "resp2") yield* writeEnvelopes(this.out, replies, this.format);
+    else if (this.out.bytes(replies).length >= PIECE_BYTES) yield;
+  }
+
+  private bracket(mark: string): void {
+    if (this.isPipeline && this.format !== "resp2") this.out.text(mark);
+  }
+
+  /** Sends what has been written. The first call starts the response, which fixes its status. */
+  private flush(): Promise<void> {
+    if (!this.stream) {
+      const { readable, writable } = new IdentityTransformStream();
+      this.stream = writable.getWriter();
+      this.begin?.(this.response(readable));
+    }
+    return this.stream.write(this.out.takeOwned());
+  }
+
+  private response(body: BodyInit): Response {
+    return new Response(body, {
+      status: this.status,
+      headers: this.format === "resp2" ? RESP_HEADERS : JSON_HEADERS,
+    });
+  }
+}
