@@ -1,0 +1,39 @@
+import { afterAll, beforeAll, beforeEach, onTestFinished } from "vitest";
+import { type Argument, type RespClient, text } from "../../scripts/support/resp-client.ts";
+import { startSkerry, type TestSkerry } from "./servers.ts";
+
+/** One server for a test file, emptied before each test. */
+export function sharedServer() {
+  let control: RespClient;
+  const shared = {
+    server: undefined as TestSkerry,
+    /** Runs a command on a connection of its own, and gives bulk strings as text. */
+    call: async (...command: Argument[]) => text(await control.call(...command)),
+    /** A number from INFO. */
+    info: async (field: string) =>
+      Number(new RegExp(`^${field}:(\\d+)`, "m").exec(String(await control.call("INFO")))[1]),
+    /** A connection that is closed when the test ends. */
+    async connect() {
+      const client = await shared.server.connect();
+      onTestFinished(() => client.close());
+      return client;
+    },
+    /** An authorized request, which is a POST unless `init` says otherwise. */
+    request: (path: string, body?: BodyInit, init: RequestInit = {}) =>
+      fetch(shared.server.url + path, {
+        method: "POST",
+        body,
+        ...init,
+        headers: { authorization: `Bearer ${shared.server.token}`, ...init.headers },
+      }),
+  };
+  beforeAll(async () => {
+    shared.server = await startSkerry();
+    control = await shared.server.connect();
+  });
+  beforeEach(async () => {
+    await control.call("FLUSHALL");
+  });
+  afterAll(() => shared.server?.stop());
+  return shared;
+}
