@@ -56,3 +56,6 @@ export const LCS_CELLS_MAX = STRING_BYTES_MAX / 4;
 
 /** Streams in one XREAD or XREADGROUP, each of which is held open, and watched while the reader waits. */
 export const READ_STREAMS_MAX = 10_000;
+
+/** Places and cells that a sorted GEO search may hold while it cannot yet tell which comes next: about 25 MB. */
+export const GEO_FRONTIER_MAX = 250_000;

@@ -1,3 +1,13 @@
 import type { Command } from "../command.ts";
+import { geoadd, geodist, geohash, geopos } from "./places.ts";
+import { geosearch, geosearchstore, radiusCommands } from "./searches.ts";
 
-export const geoCommands: readonly Command[] = [];
+export const geoCommands: readonly Command[] = [
+  geoadd,
+  geodist,
+  geohash,
+  geopos,
+  geosearch,
+  geosearchstore,
+  ...radiusCommands,
+];
