@@ -10,7 +10,9 @@ const DEFAULT_COUNT = 10;
 const UINT64_END = 2n ** 64n;
 
 /** What C's `strtoull` reads whole: it allows leading spaces, a sign and leading zeros. */
-const CURSOR = /^[ \t-\r]*([+-]?)0*(\d{1,20})(?:\0|$)/;
+const CURSOR = /^[ \t-\r]*([+-]?)(\d+)(?:\0|$)/;
+/** Far more than 64 bits need. */
+const CURSOR_BYTES_MAX = 256;
 /** Redis refuses a negative cursor only where it is a well-formed 64-bit integer. */
 const PLAIN_NEGATIVE = /^-[1-9]\d*$/;
 
@@ -24,7 +26,8 @@ export interface ScanOptions {
 }
 
 export function readScanCursor(args: Arguments): Integer {
-  const text = toText(args.bytes());
+  const bytes = args.bytes();
+  const text = bytes.length <= CURSOR_BYTES_MAX ? toText(bytes) : "";
   const [, sign, digits] = CURSOR.exec(text) ?? [];
   const size = digits === undefined ? UINT64_END : BigInt(digits);
   if (size >= UINT64_END || (PLAIN_NEGATIVE.test(text) && size <= UINT64_END / 2n)) {

@@ -122,6 +122,8 @@ export class CatalogEntry {
 
   private get subject(): string | undefined {
     const { group, command } = this;
+    // A container that cannot run without a subcommand works on nothing.
+    if (command.subcommands && command.arity < -1) return undefined;
     return group === "server"
       ? SERVER_SUBJECTS[command.name.split(" ")[0]]
       : (GROUP_SUBJECTS[group] ?? group);
