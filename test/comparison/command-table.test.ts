@@ -1,0 +1,90 @@
+/** Compares what COMMAND says of every record with what a live Redis says. */
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { type Command, type RespClient, RespError, text } from "../../scripts/support/resp-client.ts";
+import { hasRedis, startRedis, startSkerry, type TestServer } from "../support/servers.ts";
+
+type Info = [string, number, string[], number, number, number, string[], ...unknown[]];
+
+const KEPT_FLAGS = ["write", "readonly", "denyoom", "blocking", "movablekeys"];
+const UNKEPT_CATEGORIES = ["@fast", "@slow", "@admin", "@dangerous"];
+const WHOLE_GROUPS = ["string", "bitmap", "hyperloglog", "geo", "sorted-set", "stream"];
+
+/** The commands whose keys move, well and badly formed. The others' samples are made from their arity. */
+const SAMPLES = [
+  "MSETEX 2 a 1 b 2 NX",
+  "MSETEX 2 a 1",
+  ...["ZUNION", "ZINTER", "ZDIFF", "ZINTERCARD", "ZMPOP"].flatMap((name) => [
+    `${name} 2 a b c`,
+    `${name} 4 a b`,
+    `${name} x a b`,
+  ]),
+  ...["ZUNIONSTORE", "ZINTERSTORE", "ZDIFFSTORE"].flatMap((name) => [`${name} d 2 a b c`, `${name} d 0 a`]),
+  "BZMPOP 0 2 a b MIN COUNT 1",
+  ...["GEORADIUS a 0 0 1 km", "GEORADIUSBYMEMBER a m 1 km"].flatMap((start) => [
+    start,
+    `${start} COUNT 1 STORE b`,
+    `${start} STOREDIST b`,
+  ]),
+  "XREAD COUNT 1 STREAMS a b 0 0",
+  "XREAD COUNT 1 a 0",
+  "XREADGROUP GROUP g c NOACK STREAMS a b > >",
+].map((sample) => sample.split(" "));
+
+describe.skipIf(!hasRedis)("the command table, beside Redis", () => {
+  let servers: TestServer[] = [];
+  let clients: RespClient[];
+  let names: string[];
+  beforeAll(async () => {
+    servers = await Promise.all([startSkerry(), startRedis()]);
+    clients = await Promise.all(servers.map((server) => server.connect()));
+    names = text(await clients[0].call("COMMAND", "LIST")) as string[];
+  });
+  afterAll(() => Promise.all(servers.map((server) => server.stop())));
+
+  const infos = async (client: RespClient) => text(await client.call("COMMAND", "INFO", ...names)) as Info[];
+
+  it("gives every command Redis's arity, keys, flags and categories", async () => {
+    const comparable = ([name, arity, flags, first, last, step, categories]: Info) => ({
+      name,
+      arity,
+      keys: [first, last, step],
+      flags: KEPT_FLAGS.filter((flag) => flags.includes(flag)),
+      categories: categories.filter((category) => !UNKEPT_CATEGORIES.includes(category)).toSorted(),
+    });
+    const [ours, theirs] = await Promise.all(clients.map(infos));
+    expect(ours.map(comparable)).toEqual(theirs.map(comparable));
+  });
+
+  it("finds the keys that Redis finds", async () => {
+    const samples: Command[] = [...SAMPLES];
+    for (const [name, arity, flags] of await infos(clients[0])) {
+      if (flags.includes("movablekeys")) {
+        expect(SAMPLES.map(([first]) => first.toLowerCase())).toContain(name);
+        continue;
+      }
+      const words = [...name.split("|"), ..."abcdefghijklmnop"];
+      for (const extra of [0, 1, 2]) samples.push(words.slice(0, Math.abs(arity) + extra));
+    }
+    const [ours, theirs] = await Promise.all(
+      clients.map(async (client) => {
+        const replies = await client.pipeline(samples.map((sample) => ["COMMAND", "GETKEYS", ...sample]));
+        return replies.map(
+          (reply, index) =>
+            `${samples[index].join(" ")}: ${reply instanceof RespError ? reply.message : reply}`,
+        );
+      }),
+    );
+    expect(ours).toEqual(theirs);
+  });
+
+  it("has every command of the data types' groups but XIDMPRECORD", async () => {
+    const all = text(await clients[1].call("COMMAND", "LIST")) as string[];
+    const missing = all.filter((name) => !names.includes(name));
+    const docs = await clients[1].pipeline(missing.map((name) => ["COMMAND", "DOCS", name]));
+    const groups = docs.map((reply) => {
+      const [, fields] = text(reply) as [string, string[]];
+      return fields[fields.indexOf("group") + 1];
+    });
+    expect(missing.filter((_, index) => WHOLE_GROUPS.includes(groups[index]))).toEqual(["xidmprecord"]);
+  });
+});
