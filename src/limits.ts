@@ -27,7 +27,10 @@ export const STRING_BYTES_MAX = 512 * MIB;
 /** Source keys in one BITOP, each of which is held open. A year of hourly bitmaps has 8,784. */
 export const BITOP_SOURCES_MAX = 10_000;
 
-/** Source keys in one ZUNION, ZINTER, ZDIFF or any of their forms, each of which is held open. */
+/** Bytes in a sorted set's member. Both indexes hold it, and a write has several copies in memory at once. */
+export const MEMBER_BYTES_MAX = 4 * MIB;
+
+/** Source keys in one ZUNION, ZINTER, ZDIFF, ZMPOP, blocking pop or any of their forms. All are held at once. */
 export const SORTED_SET_SOURCES_MAX = 10_000;
 
 /** Bytes of members that ZUNION or ZDIFF holds while it merges: one member from each source. */

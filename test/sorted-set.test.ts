@@ -158,6 +158,13 @@ describe("limits", () => {
     await expect(call("ZRANDMEMBER", "set", -(2n ** 63n) + 1n)).rejects.toThrow("max reply size exceeded");
   });
 
+  it("refuse a member of more than 4 MiB, and add none of the others", async () => {
+    await expect(call("ZADD", "set", 1, "a", 2, Buffer.alloc(4 * MIB + 1))).rejects.toThrow(
+      "max member size",
+    );
+    expect(await call("ZADD", "set", 1, "a", 2, Buffer.alloc(4 * MIB))).toBe(2);
+  });
+
   it("refuse too many sources", async () => {
     await expect(call("ZUNION", 10_001, ...numbers(10_001))).rejects.toThrow("The limit is 10000");
   });

@@ -1,5 +1,4 @@
 /** ZUNION, ZINTER, ZDIFF and their forms. */
-import { SORTED_SET_SOURCES_MAX } from "../../limits.ts";
 import type { Arguments } from "../../protocol/arguments.ts";
 import { ReplyError, syntaxError } from "../../protocol/errors.ts";
 import { checkReplySize } from "../../protocol/resp-writer.ts";
@@ -18,7 +17,7 @@ import { SortedSetBuilder } from "../../types/sorted-set/builder.ts";
 import { EntryBuffer } from "../../types/sorted-set/entry-buffer.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { countedKeys, firstKey } from "../key-spec.ts";
-import { readAtLeast } from "./counts.ts";
+import { readAtLeast, readSourceKeys } from "./arguments.ts";
 import { entriesReply } from "./replies.ts";
 
 /** As in Redis, a key of the wrong type is refused before any option is read. */
@@ -27,10 +26,7 @@ function readInputs(db: Keyspace, args: Arguments, name: string): Input[] {
   if (count < 1)
     throw new ReplyError(`ERR at least 1 input key is needed for '${name.toLowerCase()}' command`);
   if (count > args.remaining) throw syntaxError();
-  if (count > SORTED_SET_SOURCES_MAX) {
-    throw new ReplyError(`ERR max source keys exceeded. The limit is ${SORTED_SET_SOURCES_MAX} for ${name}`);
-  }
-  return args.list(count).map((key) => ({ source: openSource(db, key), weight: 1 }));
+  return readSourceKeys(args, count).map((key) => ({ source: openSource(db, key), weight: 1 }));
 }
 
 function readOptions(args: Arguments, inputs: readonly Input[], weighs: boolean, replies: boolean) {

@@ -9,7 +9,7 @@ import { Blocked } from "../blocking.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { countedKeys, firstKey, keyRange } from "../key-spec.ts";
 import { readTimeout } from "../timeout.ts";
-import { readAtLeast } from "./counts.ts";
+import { readAtLeast, readSourceKeys } from "./arguments.ts";
 
 type End = "MIN" | "MAX";
 
@@ -76,7 +76,7 @@ function defineBlockingPop(end: End): Command {
     writes: true,
     blocks: true,
     run(db, args) {
-      const keys = args.list(args.remaining - 1);
+      const keys = readSourceKeys(args, args.remaining - 1);
       const timeout = readTimeout(args, db.now);
       const reply = serveFirst(db, keys, function* (key, set) {
         yield key;
@@ -90,7 +90,7 @@ function defineBlockingPop(end: End): Command {
 function readMultiPop(args: Arguments) {
   const keyCount = readAtLeast(args, 1, "ERR numkeys should be greater than 0");
   if (keyCount >= args.remaining) throw syntaxError();
-  const keys = args.list(keyCount);
+  const keys = readSourceKeys(args, keyCount);
   const end = args.word();
   if (end !== "MIN" && end !== "MAX") throw syntaxError();
   const count = args.take("COUNT") ? readAtLeast(args, 1, "ERR count should be greater than 0") : 1;

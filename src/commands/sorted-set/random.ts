@@ -3,6 +3,7 @@ import type { Arguments } from "../../protocol/arguments.ts";
 import { ReplyError } from "../../protocol/errors.ts";
 import { Double, type Reply } from "../../protocol/reply.ts";
 import { checkReplySize } from "../../protocol/resp-writer.ts";
+import type { Entry } from "../../types/sorted-set/indexes.ts";
 import { distinctRanks, ranksWithRepeats } from "../../types/sorted-set/sampling.ts";
 import { openSortedSet, type SortedSet } from "../../types/sorted-set/sorted-set.ts";
 import { defineCommand } from "../command.ts";
@@ -26,8 +27,12 @@ function readSample(args: Arguments): { count: number; withScores: boolean } {
 }
 
 function* entriesAt(set: SortedSet, ranks: Iterable<number>, withScores: boolean): Iterable<Reply> {
+  // A small set may be drawn from millions of times, and is cheap to remember.
+  const known: Entry[] = [];
   for (const rank of ranks) {
-    const { member, score } = set.entryAt(rank);
+    const entry = known[rank] ?? set.entryAt(rank);
+    if (set.isSmall) known[rank] = entry;
+    const { member, score } = entry;
     yield member;
     if (withScores) yield new Double(score);
   }

@@ -197,10 +197,10 @@ export class Indexes {
   /** Deletes `count` entries, at least one, from rank `start` on. */
   deleteRanks(start: number, count: number): void {
     const { store } = this;
-    const from = this.keyAt(start);
-    const walk = this.walk(from, this.collection.key(SCORES + 1), false, count);
+    const walk = this.walkUp(start, count);
+    const from = walk.cursor.key;
     while (walk.next()) store.delete(this.memberKey(walk.member));
-    if (count === 1) store.delete(from);
+    if (count === 1) store.delete(walk.cursor.key);
     else store.deleteRange(from, successor(walk.cursor.key));
     this.knownBase = undefined;
   }
@@ -219,12 +219,15 @@ export class Indexes {
     return new ScoreWalk(this.store.scan(from, to, reverse), this.collection.suffixOffset, count);
   }
 
-  /** Walks `count` entries up from rank `edge`, or down from the one before it, in a set of `size`. */
-  walkRanks(edge: number, count: number, reverse: boolean, size: number): ScoreWalk {
-    const start = this.collection.key(SCORES);
-    const end = this.collection.key(SCORES + 1);
-    if (reverse) return this.walk(start, edge === size ? end : this.keyAt(edge), true, count);
-    return this.walk(edge === 0 ? start : this.keyAt(edge), end, false, count);
+  walkUp(start: number, count: number): ScoreWalk {
+    const from = start === 0 ? this.collection.key(SCORES) : this.keyAt(start);
+    return this.walk(from, this.collection.key(SCORES + 1), false, count);
+  }
+
+  /** Walks down from the rank before `end`, or without one from the top. */
+  walkDown(end: number | undefined, count: number): ScoreWalk {
+    const to = end === undefined ? this.collection.key(SCORES + 1) : this.keyAt(end);
+    return this.walk(this.collection.key(SCORES), to, true, count);
   }
 
   walkMembers(cursor: Cursor = this.store.scan(this.memberKey(), this.membersEnd)): MemberWalk {

@@ -1,6 +1,6 @@
 /** A sorted set as commands see it. indexes.ts gives the stored form. */
 import { compare, EMPTY, readUint, sharedPrefixLength } from "../../bytes/bytes.ts";
-import { SCAN_BYTES_MAX } from "../../limits.ts";
+import { MEMBER_BYTES_MAX, MIB, SCAN_BYTES_MAX } from "../../limits.ts";
 import type { Integer } from "../../numbers/integer.ts";
 import { ReplyError } from "../../protocol/errors.ts";
 import type { Keyspace } from "../keyspace.ts";
@@ -38,6 +38,11 @@ export interface AddOptions {
 function admits(options: AddOptions, old: number | undefined, score: number): boolean {
   if (old === undefined) return !options.onlyExisting;
   return !(options.onlyNew || (options.onlyGreater && score <= old) || (options.onlyLess && score >= old));
+}
+
+function checkMember(member: Uint8Array): void {
+  if (member.length <= MEMBER_BYTES_MAX) return;
+  throw new ReplyError(`ERR max member size exceeded. The limit is ${MEMBER_BYTES_MAX / MIB} MiB`);
 }
 
 /** Throws WRONGTYPE for another type. An absent key reads as empty, and the first member creates it. */
@@ -108,7 +113,8 @@ export class SortedSet {
 
   walk({ start, end }: Span, reverse = false): Walk {
     if (!this.indexes || start === end) return NO_ENTRIES;
-    return this.indexes.walkRanks(reverse ? end : start, end - start, reverse, this.size);
+    if (!reverse) return this.indexes.walkUp(start, end - start);
+    return this.indexes.walkDown(end < this.size ? end : undefined, end - start);
   }
 
   /** Walks the whole set in the order of its members' bytes. */
@@ -145,6 +151,7 @@ export class SortedSet {
 
   /** Gives each member its score, as far as the options allow, and returns ZADD's count. */
   add(scores: readonly number[], memberAt: (index: number) => Uint8Array, options: AddOptions): number {
+    for (let index = 0; index < scores.length; index++) checkMember(memberAt(index));
     if (!this.indexes && options.onlyExisting) return 0;
     const indexes = this.writableIndexes();
     const { size, isSmall } = this;
@@ -165,6 +172,7 @@ export class SortedSet {
 
   /** Returns the new score, or undefined if the options forbid the change. */
   increment(member: Uint8Array, amount: number, options: AddOptions): number | undefined {
+    checkMember(member);
     if (!this.indexes && options.onlyExisting) return undefined;
     const indexes = this.writableIndexes();
     const memberKey = indexes.memberKey(member);
