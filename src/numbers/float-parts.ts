@@ -32,3 +32,14 @@ export function shiftRounding(size: bigint, bits: number): bigint {
   if (bits <= 0) return size >> shift;
   return (size + (1n << (shift - 1n)) - 1n + ((size >> shift) & 1n)) >> shift;
 }
+
+const SPLITTER = 2 ** 27 + 1;
+
+/** What rounding takes from a product, by Dekker's method. */
+export function productError(left: number, right: number): number {
+  const leftHigh = SPLITTER * left - (SPLITTER * left - left);
+  const rightHigh = SPLITTER * right - (SPLITTER * right - right);
+  const leftLow = left - leftHigh;
+  const rightLow = right - rightHigh;
+  return leftHigh * rightHigh - left * right + leftHigh * rightLow + leftLow * rightHigh + leftLow * rightLow;
+}

@@ -4,6 +4,7 @@
  * as the double by its own error. So about one time in a thousand it misses the shortest or the nearest decimal,
  * which JavaScript always finds: 1e23 comes out as 9.999999999999999e22.
  */
+import { productError } from "./float-parts.ts";
 
 /** The value is `digits` times ten to the `exponent`. */
 export interface Decimal {
@@ -28,7 +29,6 @@ const POINT_MAX = 60;
 
 /** Grisu2's error is below a 200th of the way from a double to the edge of its interval. */
 const RELATIVE_MARGIN = 1 / 128;
-const SPLITTER = 2 ** 27 + 1;
 
 const scratch = new DataView(new ArrayBuffer(8));
 
@@ -91,15 +91,6 @@ function shortestBetween(low: bigint, target: bigint, high: bigint, point: bigin
   const fits = (candidate: bigint): boolean => candidate * unit >= low * magnified;
   while (fits(digits - 1n) && (2n * digits - 1n) * unit > 2n * target * magnified) digits--;
   return { digits: String(digits), exponent };
-}
-
-/** What rounding took from `left * right`, exactly (Dekker). */
-function productError(left: number, right: number): number {
-  const leftHigh = left * SPLITTER - (left * SPLITTER - left);
-  const rightHigh = right * SPLITTER - (right * SPLITTER - right);
-  const leftLow = left - leftHigh;
-  const rightLow = right - rightHigh;
-  return leftHigh * rightHigh - left * right + leftHigh * rightLow + leftLow * rightHigh + leftLow * rightLow;
 }
 
 /**

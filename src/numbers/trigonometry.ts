@@ -2,6 +2,7 @@
  * Correctly rounded sine, cosine and arcsine. V8's can be off in the last bit, while those of glibc, which Redis
  * uses, nearly never are. They work in pairs of doubles, which carry about 106 bits.
  */
+import { productError } from "./float-parts.ts";
 
 export interface Trigonometry {
   sin(radians: number): number;
@@ -17,7 +18,6 @@ interface Pair {
 
 const HALF_PI: Pair = { high: Math.PI / 2, low: 6.123233995736766e-17 };
 const PI: Pair = { high: Math.PI, low: 2 * HALF_PI.low };
-const SPLITTER = 2 ** 27 + 1;
 /** A term this much smaller than the sum cannot be seen, even by the arcsine's correction near 1. */
 const NEGLIGIBLE = 2 ** -100;
 
@@ -32,15 +32,6 @@ function add(left: Pair, right: Pair): Pair {
   const sum = left.high + right.high;
   const fromRight = sum - left.high;
   return normalized(sum, left.high - (sum - fromRight) + (right.high - fromRight) + left.low + right.low);
-}
-
-/** What rounding takes from a product, by Dekker's method. */
-function productError(left: number, right: number): number {
-  const leftHigh = SPLITTER * left - (SPLITTER * left - left);
-  const rightHigh = SPLITTER * right - (SPLITTER * right - right);
-  const leftLow = left - leftHigh;
-  const rightLow = right - rightHigh;
-  return leftHigh * rightHigh - left * right + leftHigh * rightLow + leftLow * rightHigh + leftLow * rightLow;
 }
 
 function multiply(left: Pair, right: Pair): Pair {
