@@ -1,6 +1,7 @@
 import { copyInto, copyOf, copyRange, writeUint } from "./bytes.ts";
 
 const KEPT_CAPACITY_MAX = 256 * 1024;
+const VARINT_BYTES_MAX = 8;
 
 /** A growing buffer. One instance can be reused for many records: `take` and `clear` start the next. */
 export class ByteWriter {
@@ -36,12 +37,17 @@ export class ByteWriter {
 
   /** An integer below 2^53, seven bits a byte, low bits first. */
   varint(value: number): this {
-    let rest = value;
-    while (rest > 127) {
-      this.byte((rest & 127) | 128);
-      rest = Math.floor(rest / 128);
+    if (value < 128) return this.byte(value);
+    let offset = this.reserve(VARINT_BYTES_MAX);
+    const { buffer } = this;
+    let low = value >>> 0;
+    for (let high = (value / 2 ** 32) >>> 0; high > 0 || low > 127; high >>>= 7) {
+      buffer[offset++] = low | 128;
+      low = ((low >>> 7) | (high << 25)) >>> 0;
     }
-    return this.byte(rest);
+    buffer[offset] = low;
+    this.length = offset + 1;
+    return this;
   }
 
   bytes(bytes: Uint8Array): this {
