@@ -2,7 +2,7 @@ import type { Arguments } from "../../protocol/arguments.ts";
 import { syntaxError } from "../../protocol/errors.ts";
 import type { StreamId } from "../../types/stream/id.ts";
 import { PendingList } from "../../types/stream/pending.ts";
-import { firstNeeded, type ReferencePolicy, removeReferences } from "../../types/stream/references.ts";
+import { Needs, type ReferencePolicy, removeReferences } from "../../types/stream/references.ts";
 import type { Stream } from "../../types/stream/stream.ts";
 import { type Trim, trim } from "../../types/stream/trim.ts";
 import { defineCommand } from "../command.ts";
@@ -74,7 +74,7 @@ function readDeleteOptions(args: Arguments): { policy: ReferencePolicy; block: I
 }
 
 function deleteUnder(policy: ReferencePolicy, stream: Stream, id: StreamId): number {
-  if (policy === "ACKED" && firstNeeded(stream, id)?.equals(id)) return STILL_NEEDED;
+  if (policy === "ACKED" && new Needs(stream).has(id)) return STILL_NEEDED;
   if (policy === "DELREF") removeReferences(stream, id);
   return stream.delete(id) ? DELETED : NOT_FOUND;
 }

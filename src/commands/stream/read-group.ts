@@ -1,6 +1,7 @@
 import type { Arguments } from "../../protocol/arguments.ts";
 import { ReplyError } from "../../protocol/errors.ts";
 import { NULL_ARRAY, type Reply } from "../../protocol/reply.ts";
+import { checkReplySize } from "../../protocol/resp-writer.ts";
 import type { Keyspace } from "../../types/keyspace.ts";
 import { Consumers } from "../../types/stream/consumers.ts";
 import type { Group } from "../../types/stream/group.ts";
@@ -18,6 +19,11 @@ import { entryReply, limited } from "./replies.ts";
 /** Stands for ">". Redis takes the greatest ID to mean the same. */
 const NEW_ENTRIES = MAX_ID;
 
+/** Reads of up to this many entries are not measured beforehand. */
+const UNCHECKED_COUNT_MAX = 1000;
+/** What the least ID and RESP's marks add to an entry's stored body. */
+const ENTRY_FRAMING_BYTES_MIN = 27;
+
 function readStart(args: Arguments): StreamId {
   for (const sign of ["$", "+"]) {
     if (!args.take(sign)) continue;
@@ -30,18 +36,25 @@ function readStart(args: Arguments): StreamId {
   return args.take(">") ? NEW_ENTRIES : readId(args);
 }
 
-/** The longest idle of the pending entries that still exist, if it was delivered by a time. */
-function longestIdle(group: Group, deliveredBy: number): Pending | undefined {
-  for (const pending of new PendingList(group).queue(deliveredBy)) {
-    if (group.stream.entries.has(pending.id)) return pending;
-  }
-  return undefined;
+function longestIdle(group: Group, deliveredBy: number, mayWrite: boolean): Pending | undefined {
+  const [first] = new PendingList(group).queue(deliveredBy, mayWrite);
+  return first;
 }
 
-function hasWork(group: Group, claimAfter: number | undefined): boolean {
+function hasWork(group: Group, claimAfter: number | undefined, mayWrite: boolean): boolean {
   const { stream } = group;
   if (stream.hasEntryAfter(group.lastId)) return true;
-  return claimAfter !== undefined && longestIdle(group, stream.now - claimAfter) !== undefined;
+  return claimAfter !== undefined && longestIdle(group, stream.now - claimAfter, mayWrite) !== undefined;
+}
+
+/** Refuses a read of a long backlog that cannot fit a reply, without first delivering megabytes and undoing that. */
+function checkBacklogSize({ stream, lastId }: Group, count: number): void {
+  if (count <= UNCHECKED_COUNT_MAX || !lastId.isBefore(stream.header.lastId)) return;
+  const cursor = stream.entries.scan(lastId.next());
+  for (let left = count, bytes = 0; left > 0 && cursor.next(); left--) {
+    bytes += cursor.storedValue().length + ENTRY_FRAMING_BYTES_MIN;
+    checkReplySize(bytes);
+  }
 }
 
 /** The consumer's own pending entries, each of which counts as delivered again. */
@@ -71,13 +84,9 @@ function* work(group: Group, name: Uint8Array, options: ReadOptions): Generator<
   const list = new PendingList(group);
   const serialBefore = group.lastSerial;
   let left = options.count;
-  for (const pending of claimAfter === undefined ? [] : list.queue(now - claimAfter)) {
+  for (const pending of claimAfter === undefined ? [] : list.queue(now - claimAfter, true)) {
     const { id, deliveredAt, deliveries } = pending;
-    const body = entries.get(id);
-    if (!body) {
-      list.dequeue(pending);
-      continue;
-    }
+    const body = entries.get(id) as Uint8Array;
     list.set(id, pending, { owner, deliveredAt: now, deliveries: incremented(deliveries) });
     yield [...entryReply(id, body), now - deliveredAt, deliveries];
     if (--left === 0) break;
@@ -103,7 +112,7 @@ interface Read {
 }
 
 function isServed(group: Group, { after, options }: Read): boolean {
-  return !after.equals(NEW_ENTRIES) || hasWork(group, options.claimAfter);
+  return !after.equals(NEW_ENTRIES) || hasWork(group, options.claimAfter, true);
 }
 
 function entriesFor(group: Group, consumer: Uint8Array, { after, options }: Read): Generator<Reply> {
@@ -131,7 +140,7 @@ function waitForWork(
     isReady: (db) =>
       keys.some((key) => {
         const group = groupAt(db, key);
-        return !group || hasWork(group, claimAfter);
+        return !group || hasWork(group, claimAfter, false);
       }),
     wakeAt(db) {
       let soonest = Infinity;
@@ -140,7 +149,7 @@ function waitForWork(
         soonest = Math.min(soonest, Number(db.slot(key).expiresAt ?? Infinity) + 1);
         if (claimAfter === undefined) continue;
         const group = groupAt(db, key);
-        const pending = group && longestIdle(group, db.now);
+        const pending = group && longestIdle(group, db.now, false);
         if (pending) soonest = Math.min(soonest, pending.deliveredAt + claimAfter);
       }
       return soonest === Infinity ? undefined : soonest;
@@ -170,6 +179,10 @@ export const xreadgroup = defineCommand({
       if (!after.equals(NEW_ENTRIES)) options = { ...options, claimAfter: undefined };
       return { key, group, after, options };
     });
+    for (const { group, after } of reads) {
+      if (after.equals(NEW_ENTRIES) && (claimAfter === undefined || options.count === Infinity))
+        checkBacklogSize(group, options.count);
+    }
     // A key may be listed twice, and then the earlier read has changed its group.
     const current = (read: (typeof reads)[number]) => (read === reads[0] ? read.group : open(read.key));
     const firstServed = reads.find((read) => isServed(read.group, read));

@@ -6,9 +6,10 @@
  */
 import { ByteReader } from "../../bytes/reader.ts";
 import type { Store } from "../../storage/store.ts";
+import type { Collection } from "../collection.ts";
 import { MAX_ID, type StreamId, ZERO_ID } from "./id.ts";
-import type { IdIndex } from "./id-index.ts";
-import { readId, writeId, writer } from "./layout.ts";
+import { IdIndex } from "./id-index.ts";
+import { PART, readId, writeId, writer } from "./layout.ts";
 import { emptyNodeBytes, entryBytes, measure } from "./listpack.ts";
 
 /** Redis's defaults for stream-node-max-entries and stream-node-max-bytes. */
@@ -44,13 +45,22 @@ export function readNode(reader: ByteReader): StreamNode {
 
 export class Nodes {
   private readonly store: Store;
-  private readonly earlier: IdIndex;
+  private readonly collection: Collection;
   private readonly header: { lastNode: StreamNode | undefined };
 
-  constructor(store: Store, earlier: IdIndex, header: { lastNode: StreamNode | undefined }) {
+  constructor(store: Store, collection: Collection, header: { lastNode: StreamNode | undefined }) {
     this.store = store;
-    this.earlier = earlier;
+    this.collection = collection;
     this.header = header;
+  }
+
+  private get earlier(): IdIndex {
+    return new IdIndex(this.store, this.collection.key(PART.nodes));
+  }
+
+  get first(): StreamNode | undefined {
+    const cursor = this.earlier.scan();
+    return cursor.next() ? readNode(new ByteReader(cursor.value())) : this.header.lastNode;
   }
 
   get size(): number {

@@ -72,14 +72,30 @@ export class PendingList {
     }
   }
 
-  /** Longest idle first, up to a delivery time. It leaves out whatever is delivered during the walk. */
-  *queue(deliveredBy: number): Generator<Pending> {
+  /**
+   * The deliveries up to a time whose entries still exist, longest idle first, without any made during the
+   * walk. With `prunes` the others leave the queue, though they stay pending, so that polls pass them only once.
+   */
+  *queue(deliveredBy: number, prunes: boolean): Generator<Pending> {
     if (deliveredBy < 0) return;
-    const start = this.group.key(GROUP_PART.waiting);
-    const end = this.queueKey(true, deliveredBy, this.group.lastSerial + 1);
-    for (const cursor = this.store.scan(start, end); cursor.next(); ) {
-      yield this.get(readId(new ByteReader(cursor.value()))) as Pending;
+    const { store, group } = this;
+    const { entries, header } = group.stream;
+    const end = this.queueKey(true, deliveredBy, group.lastSerial + 1);
+    const cursor = store.scan(group.key(GROUP_PART.waiting), end);
+    let firstGone: Uint8Array | undefined;
+    while (cursor.next()) {
+      const id = readId(new ByteReader(cursor.value()));
+      const exists = entries.has(id);
+      // After XSETID, an ID above the last may yet get an entry.
+      if (!exists && !header.lastId.isBefore(id)) {
+        if (prunes) firstGone ??= cursor.key;
+        continue;
+      }
+      if (firstGone) store.deleteRange(firstGone, cursor.key);
+      firstGone = undefined;
+      if (exists) yield this.get(id) as Pending;
     }
+    if (firstGone) store.deleteRange(firstGone, end);
   }
 
   /** Records a delivery or a release. `old` is what `get` gives for the ID. The caller saves the group. */
@@ -132,8 +148,7 @@ export class PendingList {
     this.store.put(key, writer.take());
   }
 
-  /** Takes an ID out of the queue alone. That is for one whose entry is gone, so that polls pass it only once. */
-  dequeue({ owner, deliveredAt, serial }: Pending): void {
+  private dequeue({ owner, deliveredAt, serial }: Pending): void {
     this.store.delete(this.queueKey(owner !== NOBODY, deliveredAt, serial));
   }
 

@@ -7,15 +7,42 @@ import type { Stream } from "./stream.ts";
 /** KEEPREF leaves pending lists alone, DELREF clears the entry from them, and ACKED spares what is needed. */
 export type ReferencePolicy = "KEEPREF" | "DELREF" | "ACKED";
 
-/** The least ID from `from` on that some group has pending or has yet to read. */
-export function firstNeeded(stream: Stream, from: StreamId): StreamId | undefined {
-  let least: StreamId | undefined;
-  for (const group of Group.all(stream)) {
-    if (group.lastId.isBefore(from)) return from;
-    const needed = new PendingList(group).ids.first(from, group.lastId) ?? group.lastId.next();
-    if (needed && (!least || needed.isBefore(least))) least = needed;
+/** Tells, of IDs in rising order, which some group has pending or has yet to read. */
+export class Needs {
+  private readonly stream: Stream;
+  /** The least needed ID from the last one asked about on, or undefined if there is none. */
+  private next: StreamId | undefined = undefined;
+  private isStarted = false;
+  /** What follows `next` in the pending list that has it. Pending IDs come in runs, so this usually answers. */
+  private following: Iterator<StreamId> | undefined = undefined;
+
+  constructor(stream: Stream) {
+    this.stream = stream;
   }
-  return least;
+
+  has(id: StreamId): boolean {
+    if (!this.isStarted || this.next?.isBefore(id)) {
+      this.isStarted = true;
+      this.next = this.following?.next().value;
+      if (!this.next?.equals(id)) this.seek(id);
+    }
+    return this.next?.equals(id) === true;
+  }
+
+  private seek(from: StreamId): void {
+    this.next = undefined;
+    for (const group of Group.all(this.stream)) {
+      const pending = new PendingList(group).ids.take(from, Infinity);
+      const firstPending: StreamId | undefined = pending.next().value;
+      const firstUnread = group.lastId.isBefore(from) ? from : group.lastId.next();
+      for (const needed of [firstPending, firstUnread]) {
+        if (!needed || (this.next && !needed.isBefore(this.next))) continue;
+        this.next = needed;
+        this.following = pending;
+      }
+      if (this.next?.equals(from)) return;
+    }
+  }
 }
 
 /** The last ID that every group has read. Undefined if there is no group. */

@@ -46,7 +46,7 @@ export class Stream {
   }
 
   get nodes(): Nodes {
-    return new Nodes(this.store, new IdIndex(this.store, this.collection.key(PART.nodes)), this.header);
+    return new Nodes(this.store, this.collection, this.header);
   }
 
   /** The first entry's ID, or 0-0. */

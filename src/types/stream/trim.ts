@@ -1,7 +1,7 @@
 import { successor } from "../../bytes/bytes.ts";
-import { type StreamId, ZERO_ID } from "./id.ts";
+import type { StreamId } from "./id.ts";
 import type { StreamNode } from "./nodes.ts";
-import { firstNeeded, type ReferencePolicy, readByAll, removeReferencesBetween } from "./references.ts";
+import { Needs, type ReferencePolicy, readByAll, removeReferencesBetween } from "./references.ts";
 import type { Stream } from "./stream.ts";
 
 export interface Trim {
@@ -27,6 +27,8 @@ export function trim(stream: Stream, rule: Trim): number {
       header.firstNodeLength -= excess;
       return excess;
     }
+  } else if (policy === "KEEPREF" && !stream.nodes.first?.lastId.isBefore(threshold)) {
+    if (approximate || !stream.firstId.isBefore(threshold)) return 0;
   }
   return policy === "ACKED" ? trimUnneeded(stream, rule) : trimOldest(stream, rule);
 }
@@ -76,9 +78,13 @@ function trimOldest(stream: Stream, rule: Trim): number {
 }
 
 function removeOldest({ store, entries, header }: Stream, count: number): void {
-  const lastKey = store.keyAt(store.rank(entries.prefix) + count - 1);
-  if (count === 1) store.delete(lastKey);
-  else store.deleteRange(entries.prefix, successor(lastKey));
+  if (count === 1) {
+    const cursor = entries.scan();
+    cursor.next();
+    store.delete(cursor.key);
+  } else {
+    store.deleteRange(entries.prefix, successor(store.keyAt(store.rank(entries.prefix) + count - 1)));
+  }
   header.length -= count;
 }
 
@@ -88,7 +94,7 @@ function trimUnneeded(stream: Stream, rule: Trim): number {
   const { threshold } = rule;
   const lengthBefore = header.length;
   const lastRead = readByAll(stream);
-  let needed: StreamId | undefined = ZERO_ID;
+  const needs = new Needs(stream);
   let run: { readonly start: Uint8Array; last: Uint8Array } | undefined;
   const endRun = () => {
     if (run) store.deleteRange(run.start, successor(run.last));
@@ -103,8 +109,7 @@ function trimUnneeded(stream: Stream, rule: Trim): number {
     for (const cursor = entries.scan(node.firstId, node.lastId); cursor.next(); ) {
       const id = entries.idOf(cursor.key);
       if (typeof threshold === "number" ? header.length <= threshold : !id.isBefore(threshold)) break;
-      if (needed?.isBefore(id)) needed = firstNeeded(stream, id);
-      if (needed?.equals(id)) endRun();
+      if (needs.has(id)) endRun();
       else {
         run ??= { start: cursor.key, last: cursor.key };
         run.last = cursor.key;
