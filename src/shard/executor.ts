@@ -84,7 +84,6 @@ export class Executor implements Server {
     store.commit();
     // Let go of the batch, which may be megabytes.
     this.args.load(EMPTY, 0);
-    this.waiters.serveSignalled();
     return this.writer.takeOwned();
   }
 

@@ -1,8 +1,8 @@
 /**
- * Clients blocked on a shard's keys. A write signals its keys, and their waiters are looked at oldest first.
+ * Clients blocked on a shard's keys. A write makes its keys' waiters due, and they are looked at oldest first.
  *
  * Nothing is taken for a client that has gone: before a command that pops or claims runs again, its Worker
- * must confirm that the client is listening. Younger waiters on the key stand by meanwhile.
+ * must confirm that the client is listening. Younger waiters that share a key with it stand by meanwhile.
  */
 import { toText } from "../bytes/bytes.ts";
 import type { Wait } from "../commands/blocking.ts";
@@ -29,6 +29,8 @@ export interface Runner {
 
 interface Waiter {
   readonly request: WaitRequest;
+  /** Orders waiters that blocked in the same millisecond. */
+  readonly arrival: number;
   readonly wait: Wait;
   readonly keys: readonly string[];
   readonly isListening: (() => Promise<boolean>) | undefined;
@@ -38,14 +40,19 @@ interface Waiter {
   cancelWake: (() => void) | undefined;
 }
 
+function olderFirst(left: Waiter, right: Waiter): number {
+  return left.request.since - right.request.since || left.arrival - right.arrival;
+}
+
 export class Waiters {
   private readonly environment: Environment;
   private readonly runner: Runner;
   private readonly byId = new Map<string, Waiter>();
-  /** Oldest first. */
-  private readonly queues = new Map<string, Waiter[]>();
-  private readonly signalled = new Set<string>();
-  private readonly serving = new Set<string>();
+  private readonly byKey = new Map<string, Set<Waiter>>();
+  private readonly due = new Set<Waiter>();
+  private readonly confirming = new Set<Waiter>();
+  private arrivals = 0;
+  private isServingSoon = false;
 
   constructor(environment: Environment, runner: Runner) {
     this.environment = environment;
@@ -60,8 +67,9 @@ export class Waiters {
     const { reply, wait, takes } = this.runner.attempt(request.command);
     if (!wait) return reply;
     return new Promise((resolve, reject) => {
-      this.enqueue({
+      this.add({
         request,
+        arrival: this.arrivals++,
         wait,
         keys: [...new Set(wait.keys.map(toText))],
         isListening: takes ? isListening : undefined,
@@ -74,60 +82,70 @@ export class Waiters {
   }
 
   cancel(id: string): void {
-    this.remove(id)?.resolve(undefined);
+    const waiter = this.byId.get(id);
+    if (waiter) this.remove(waiter).resolve(undefined);
   }
 
   /** Notes a write to `keys`. A write with no keys, such as a flush, concerns every waiter. */
   signal(keys: readonly Uint8Array[]): void {
-    for (const key of keys.length > 0 ? keys.map(toText) : this.queues.keys()) {
-      if (this.queues.has(key)) this.signalled.add(key);
-    }
+    if (keys.length === 0) this.makeDue(this.byId.values());
+    for (const key of keys) this.makeDue(this.byKey.get(toText(key)) ?? []);
   }
 
-  /** Starts serving the signalled keys, once the current synchronous step is over. */
-  serveSignalled(): void {
-    for (const key of this.signalled) {
-      if (this.serving.has(key)) continue;
-      this.serving.add(key);
-      queueMicrotask(() => this.serve(key));
-    }
+  /** They are served once the current synchronous step, with its commit, is over. */
+  private makeDue(waiters: Iterable<Waiter>): void {
+    for (const waiter of waiters) this.due.add(waiter);
+    if (this.isServingSoon || this.due.size === 0) return;
+    this.isServingSoon = true;
+    queueMicrotask(() => this.serve());
   }
 
-  private async serve(key: string): Promise<void> {
-    while (this.signalled.delete(key)) {
-      for (const waiter of [...(this.queues.get(key) ?? [])]) {
-        try {
-          await this.offer(waiter);
-        } catch (error) {
-          if (this.isWaiting(waiter)) this.remove(waiter.request.id)?.reject(error);
-        }
+  private serve(): void {
+    this.isServingSoon = false;
+    const held = new Set([...this.confirming].flatMap(({ keys }) => keys));
+    for (const waiter of [...this.due].sort(olderFirst)) {
+      if (!waiter.keys.some((key) => held.has(key))) {
+        this.due.delete(waiter);
+        this.guarded(waiter, () => this.offer(waiter));
+        if (!this.confirming.has(waiter)) continue;
       }
+      for (const key of waiter.keys) held.add(key);
     }
-    this.serving.delete(key);
   }
 
-  private async offer(waiter: Waiter): Promise<void> {
-    const { request, wait, isListening } = waiter;
-    if (!this.isWaiting(waiter)) return;
-    if (wait.isReady(this.runner.view())) {
-      const listening = !isListening || (await this.confirm(isListening));
-      if (!this.isWaiting(waiter)) return;
-      const attempt = listening ? this.runner.attempt(request.command) : undefined;
-      if (!attempt?.wait) {
-        this.remove(request.id)?.resolve(attempt?.reply);
-        return;
-      }
-    }
-    this.scheduleWake(waiter);
+  private offer(waiter: Waiter): void {
+    if (!waiter.wait.isReady(this.runner.view())) this.scheduleWake(waiter);
+    else if (waiter.isListening) this.confirm(waiter, waiter.isListening);
+    else this.runAgain(waiter);
   }
 
-  private confirm(isListening: () => Promise<boolean>): Promise<boolean> {
-    return new Promise((resolve) => {
-      const cancel = this.environment.after(CONFIRMATION_MILLISECONDS, () => resolve(false));
-      isListening()
-        .then(resolve, () => resolve(false))
-        .finally(cancel);
-    });
+  private async confirm(waiter: Waiter, isListening: () => Promise<boolean>): Promise<void> {
+    this.confirming.add(waiter);
+    const { promise, resolve } = Promise.withResolvers<boolean>();
+    const cancelTimeout = this.environment.after(CONFIRMATION_MILLISECONDS, () => resolve(false));
+    const listening = await Promise.race([isListening().catch(() => false), promise]);
+    cancelTimeout();
+    this.confirming.delete(waiter);
+    if (this.byId.get(waiter.request.id) === waiter) {
+      if (listening) this.guarded(waiter, () => this.runAgain(waiter));
+      else this.remove(waiter).resolve(undefined);
+    }
+    this.makeDue([]);
+  }
+
+  private runAgain(waiter: Waiter): void {
+    const { reply, wait } = this.runner.attempt(waiter.request.command);
+    if (wait) this.scheduleWake(waiter);
+    else this.remove(waiter).resolve(reply);
+  }
+
+  /** A storage error fails the waiter's call, as it would any other. */
+  private guarded(waiter: Waiter, work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.remove(waiter).reject(error);
+    }
   }
 
   private scheduleWake(waiter: Waiter): void {
@@ -135,40 +153,24 @@ export class Waiters {
     const db = this.runner.view();
     const wakeAt = waiter.wait.wakeAt?.(db);
     if (wakeAt === undefined || wakeAt - db.now > waiter.request.milliseconds) return;
-    waiter.cancelWake = this.environment.after(Math.max(wakeAt - db.now, 1), () => {
-      this.signalled.add(waiter.keys[0]);
-      this.serveSignalled();
-    });
+    waiter.cancelWake = this.environment.after(Math.max(wakeAt - db.now, 1), () => this.makeDue([waiter]));
   }
 
-  private isWaiting(waiter: Waiter): boolean {
-    return this.byId.get(waiter.request.id) === waiter;
-  }
-
-  private enqueue(waiter: Waiter): void {
+  private add(waiter: Waiter): void {
     this.byId.set(waiter.request.id, waiter);
-    for (const key of waiter.keys) {
-      const queue = this.queues.get(key) ?? [];
-      queue.splice(
-        queue.findLastIndex((other) => other.request.since <= waiter.request.since) + 1,
-        0,
-        waiter,
-      );
-      this.queues.set(key, queue);
-    }
-    this.scheduleWake(waiter);
+    for (const key of waiter.keys) this.byKey.set(key, (this.byKey.get(key) ?? new Set()).add(waiter));
+    this.guarded(waiter, () => this.scheduleWake(waiter));
   }
 
-  private remove(id: string): Waiter | undefined {
-    const waiter = this.byId.get(id);
-    if (!waiter) return undefined;
-    this.byId.delete(id);
+  private remove(waiter: Waiter): Waiter {
+    this.byId.delete(waiter.request.id);
+    this.due.delete(waiter);
     waiter.cancelTimeout();
     waiter.cancelWake?.();
     for (const key of waiter.keys) {
-      const queue = this.queues.get(key) as Waiter[];
-      queue.splice(queue.indexOf(waiter), 1);
-      if (queue.length === 0) this.queues.delete(key);
+      const others = this.byKey.get(key) as Set<Waiter>;
+      others.delete(waiter);
+      if (others.size === 0) this.byKey.delete(key);
     }
     return waiter;
   }

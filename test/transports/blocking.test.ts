@@ -58,6 +58,20 @@ describe.each(Object.entries(transports))("over %s", (_, send) => {
     expect(members).toEqual(["a", "b", "c", "d", "e"]);
   });
 
+  it("lets no waiter overtake an older one by way of a second key", async () => {
+    const waiters = [];
+    for (const command of ["BZPOPMIN other jobs 0", "BZPOPMAX jobs 0", "BZMPOP 0 2 other jobs MAX COUNT 5"]) {
+      waiters.push(await send([command.split(" ")]));
+      await blockedClients(waiters.length);
+    }
+    await call("ZADD", "jobs", 1, "a", 2, "b", 3, "c");
+    expect(await Promise.all(waiters.map(({ replies }) => replies))).toEqual([
+      [["jobs", "a", "1"]],
+      [["jobs", "c", "3"]],
+      [["jobs", [["b", "2"]]]],
+    ]);
+  });
+
   it("takes nothing for a client that has left", async () => {
     const { replies, leave } = await send([
       ["BZPOPMIN", "jobs", 0],
