@@ -7,6 +7,8 @@ const SLAB_BYTES = 32 * 1024;
 const SLAB_PIECE_MAX = 2048;
 /** Below this length a loop beats the call into `TypedArray.set`. */
 const LOOP_COPY_MAX = 24;
+/** The same for a range, where that call needs a view to be made first. */
+const LOOP_RANGE_COPY_MAX = 48;
 
 let slab = new ArrayBuffer(SLAB_BYTES);
 let slabUsed = 0;
@@ -33,7 +35,7 @@ export function copyRange(
   target: Uint8Array,
   at: number,
 ): void {
-  if (end - start > LOOP_COPY_MAX) target.set(source.subarray(start, end), at);
+  if (end - start > LOOP_RANGE_COPY_MAX) target.set(source.subarray(start, end), at);
   else for (let from = start, to = at; from < end; ) target[to++] = source[from++];
 }
 
