@@ -57,8 +57,8 @@ export interface Kernels {
   mergeDense(registers: number, body: number): void;
   /** The same for a sparse body. Returns 0 if it is corrupt. */
   mergeSparse(registers: number, body: number, length: number): number;
-  /** Merges `length` bytes, a multiple of 48, of four dense bodies into three planes of maxima. */
-  mergeFourDense(planes: number, length: number, a: number, b: number, c: number, d: number): void;
+  /** Merges four dense bodies into three planes of maxima. `places` lists each one's start and second page, as u32s. */
+  mergeFourDense(planes: number, places: number): void;
   /** Turns the planes into one dense body, at the same address. */
   joinPlanes(planes: number): void;
   /** Returns the body's new length; or, with nothing changed, -1 if it is corrupt and -2 if it must turn dense. */

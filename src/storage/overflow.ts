@@ -7,7 +7,7 @@
  */
 import { allocate, copyInto, copyRange, readUint, writeUint } from "../bytes/bytes.ts";
 import type { Pager } from "./pager.ts";
-import { PAGE_BYTES } from "./pool.ts";
+import { type Frame, PAGE_BYTES } from "./pool.ts";
 
 export const REFERENCE_BYTES = 12;
 const PAGE_NUMBER_BYTES = 4;
@@ -60,8 +60,12 @@ export class Overflow {
     return this.length > DIRECT_PAGES_MAX * PAGE_BYTES;
   }
 
+  frame(index: number): Frame {
+    return this.pager.read(this.page(index));
+  }
+
   pageAddress(index: number): number {
-    return this.pager.read(this.page(index)).address;
+    return this.frame(index).address;
   }
 
   copyTo(start: number, end: number, target: Uint8Array, at: number): void {

@@ -10,6 +10,9 @@ const numbered = (prefix: string, count: number) =>
   Array.from({ length: count }, (_, index) => prefix + index);
 const addDay = (day: number): Step => [["PFADD", `day${day}`, ...numbered(`${day}:`, 4000)], 1];
 
+const DAYS = Array.from({ length: 45 }, (_, day) => `day${day}`);
+const countDays = (expected: number): Step => [["PFCOUNT", ...DAYS], expected];
+
 describeContract("HyperLogLog", {
   "reports whether an element changed the sketch": [
     ["PFCOUNT visitors", 0],
@@ -46,6 +49,26 @@ describeContract("HyperLogLog", {
     ["PEXPIRETIME day1", 4_000_000_000_000],
     ["PFADD few x y z", 1],
     ["PFCOUNT day0 few", 4008],
+  ],
+  "sees every kind of change between two counts of many sketches": [
+    ...DAYS.flatMap((day): Step[] => [
+      [`PFADD ${day} ${day}`, 1],
+      [`PFDEBUG TODENSE ${day}`, 1],
+    ]),
+    countDays(45),
+    countDays(45),
+    ["PFADD day3 x", 1],
+    countDays(46),
+    ["PFADD day40 a", 1],
+    countDays(47),
+    ["COPY day8 day7 REPLACE", 1],
+    countDays(46),
+    ["RENAME day44 day43", "OK"],
+    countDays(45),
+    [["SETRANGE", "day3", 16, "\0".repeat(12_288)], 12_304],
+    countDays(43),
+    ["PEXPIREAT day9 1", 1],
+    countDays(42),
   ],
   "keeps a merge of sparse sketches sparse, and adds to its destination": [
     ["PFMERGE empty missing", "OK"],

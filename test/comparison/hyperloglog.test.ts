@@ -69,6 +69,7 @@ describeComparison("HyperLogLog", {
       // Redis caches what it counts for one key, so a copy is counted, and the original's bytes stay comparable.
       (name: string) => inTurn(["DEL", "copy"], ["COPY", name, "copy"], ["PFCOUNT", "copy"]),
       (name: string) => ["PFCOUNT", name, ...dice.several(1, 20, key)],
+      () => ["PFCOUNT", ...Array(7).fill(KEYS).flat()],
       (name: string) => ["PFMERGE", name, ...dice.several(0, 2, key)],
       (name: string) => ["PFDEBUG", dice.pick(["ENCODING", "decode"]), name],
       (name: string) => ["GET", name],

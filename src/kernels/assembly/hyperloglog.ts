@@ -32,13 +32,17 @@ export function hashElement(piece: usize, pieceLength: u32, offset: u32, length:
   return (u32(hash) & u32(REGISTERS - 1)) * RANKS + u32(rank);
 }
 
+// Constants are loaded from memory, because V8 would build a literal vector again at each turn of a loop.
+const SPREAD = memory.data<u8>([0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0]);
+const UNPACKING_MASKS = memory.data<u32>([0xfff, 0xfff0000, 0x3f003f, 0x3f003f00]);
+
 /** Raises unpacked registers, a byte each, to those of a dense body. */
 export function mergeDense(registers: usize, body: usize): void {
-  const spread = i8x16(0, 1, 2, -1, 3, 4, 5, -1, 6, 7, 8, -1, 9, 10, 11, -1);
-  const lowTwelve = i32x4.splat(0xfff);
-  const highTwelve = i32x4.splat(0xfff0000);
-  const lowSix = i16x8.splat(0x3f);
-  const highSix = i16x8.splat(0x3f00);
+  const spread = v128.load(SPREAD);
+  const lowTwelve = v128.load32_splat(UNPACKING_MASKS);
+  const highTwelve = v128.load32_splat(UNPACKING_MASKS, 4);
+  const lowSix = v128.load32_splat(UNPACKING_MASKS, 8);
+  const highSix = v128.load32_splat(UNPACKING_MASKS, 12);
   for (let from = body, to = registers; to < registers + REGISTERS; from += 12, to += 16) {
     const fours = i8x16.swizzle(v128.load(from), spread);
     const pairs = v128.or(v128.and(fours, lowTwelve), v128.and(i32x4.shl(fours, 4), highTwelve));
@@ -116,8 +120,59 @@ const LANE_MASKS = memory.data<u16>([
   0xfc0, 0x3f00, 0x3f0, 0xfc0, 0x3f00, 0x3f0, 0xfc0, 0x3f00, 0x3f0, 0xfc0,
 ]);
 
-/** Merges the same stretch of four dense bodies into the planes. It reads one byte before each. */
-export function mergeFourDense(planes: usize, length: usize, a: usize, b: usize, c: usize, d: usize): void {
+const PAGE_BYTES: usize = 8192;
+/** A stretch must start where the masks do. The block of 48 bytes that crosses two pages is copied together. */
+const SEAM_START: usize = 8160;
+const SEAM_END: usize = SEAM_START + 48;
+const SEAM_ROOM: usize = 96;
+const SEAMS = memory.data(4 * i32(SEAM_ROOM), 16);
+
+/** Where a body goes on after the seam. */
+function restOf(place: usize): usize {
+  return usize(load<u32>(place, 4)) - (PAGE_BYTES - (usize(load<u32>(place)) % PAGE_BYTES)) + SEAM_END;
+}
+
+/** Copies the block that crosses a body's pages, and returns where the copy is. */
+function copySeam(places: usize, index: usize): usize {
+  const start = usize(load<u32>(places + 8 * index));
+  const second = usize(load<u32>(places + 8 * index, 4));
+  const seam = SEAMS + index * SEAM_ROOM;
+  const inFirst = PAGE_BYTES - SEAM_START - (start % PAGE_BYTES);
+  for (let at: usize = 0; at < 32; at += 16) v128.store(seam + at, v128.load(start + SEAM_START + at));
+  for (let at: usize = 0; at < 48; at += 16) v128.store(seam + inFirst + at, v128.load(second + at));
+  return seam;
+}
+
+/** `places` holds two u32s for each body: where it starts, early in one page, and the page where it goes on. */
+export function mergeFourDense(planes: usize, places: usize): void {
+  mergeStretch(
+    planes,
+    SEAM_START,
+    load<u32>(places),
+    load<u32>(places, 8),
+    load<u32>(places, 16),
+    load<u32>(places, 24),
+  );
+  mergeStretch(
+    planes + SEAM_START,
+    SEAM_END - SEAM_START,
+    copySeam(places, 0),
+    copySeam(places, 1),
+    copySeam(places, 2),
+    copySeam(places, 3),
+  );
+  mergeStretch(
+    planes + SEAM_END,
+    DENSE_BYTES - SEAM_END,
+    restOf(places),
+    restOf(places + 8),
+    restOf(places + 16),
+    restOf(places + 24),
+  );
+}
+
+/** It reads one byte before each stretch. */
+function mergeStretch(planes: usize, length: usize, a: usize, b: usize, c: usize, d: usize): void {
   let evenMask = v128.load(LANE_MASKS);
   let oddMask = v128.load(LANE_MASKS, 2);
   let spareMask = v128.load(LANE_MASKS, 4);

@@ -15,8 +15,8 @@ import {
 } from "./format.ts";
 import {
   DRAFT_ADDRESS,
-  DRAFT_SCRATCH_ADDRESS,
   ORIGINAL_ADDRESS,
+  PLANES_ADDRESS,
   SCRATCH_ADDRESS,
   SCRATCH_BYTES,
 } from "./work-area.ts";
@@ -103,10 +103,17 @@ export class Draft {
     raiseDense(bytes, DRAFT_ADDRESS + registerOffset(register), register, rank);
   }
 
+  /** In order of register, which decides the runs of a sparse result. */
+  raiseAll(ranks: Uint8Array): void {
+    for (let register = 0; register < REGISTERS; register++) {
+      if (ranks[register] > 0) this.raise(register, ranks[register]);
+    }
+  }
+
   makeDense(): void {
-    this.heap.bytes.fill(0, DRAFT_SCRATCH_ADDRESS, DRAFT_SCRATCH_ADDRESS + REGISTERS);
-    this.mergeInto(DRAFT_SCRATCH_ADDRESS);
-    this.pack(DRAFT_SCRATCH_ADDRESS);
+    this.heap.bytes.fill(0, PLANES_ADDRESS, PLANES_ADDRESS + REGISTERS);
+    this.mergeInto(PLANES_ADDRESS);
+    this.pack(PLANES_ADDRESS);
   }
 
   /** Raises the unpacked registers at an address to this sketch's. */

@@ -19,7 +19,6 @@ export const REGISTERS = 16_384;
 export const REGISTER_BITS = 6;
 export const RANKS = 1 << REGISTER_BITS;
 
-export const MAGIC = "HYLL";
 export const ENCODING_OFFSET = 4;
 export const DENSE = 0;
 export const SPARSE = 1;
@@ -34,9 +33,14 @@ export const SPARSE_BODY_GROWTH_MAX = 3000 - HEADER_BYTES;
 /** No run takes more than two bytes, so a longer body is corrupt. */
 export const SPARSE_BODY_BYTES_MAX = 2 * REGISTERS;
 
-export const EMPTY_SKETCH: Uint8Array = fromText(`${MAGIC}\x01\0\0\0\0\0\0\0\0\0\0\x80\x7f\xff`).slice();
+export const EMPTY_SKETCH: Uint8Array = fromText(`HYLL\x01\0\0\0\0\0\0\0\0\0\0\x80\x7f\xff`).slice();
 
 export const corruptSketch = (): ReplyError => new ReplyError("INVALIDOBJ Corrupted HLL object detected");
+
+/** Whether "HYLL" stands at `start`. */
+export function hasMagic(bytes: Uint8Array, start: number): boolean {
+  return bytes[start] === 72 && bytes[start + 1] === 89 && bytes[start + 2] === 76 && bytes[start + 3] === 76;
+}
 
 /** Where a register starts in a dense sketch, its header included. */
 export function registerOffset(register: number): number {

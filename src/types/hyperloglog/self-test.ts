@@ -1,11 +1,11 @@
 /** Checks the kernels against plain arithmetic, and the estimates against known counts. It stores nothing. */
 import { equal, uintBytes } from "../../bytes/bytes.ts";
 import type { Heap } from "../../kernels/heap.ts";
-import { PAGE_BYTES } from "../../storage/pool.ts";
+import { Frame, PAGE_BYTES } from "../../storage/pool.ts";
 import { Draft, hashElement, rankOf, registerOf } from "./draft.ts";
 import { EMPTY_SKETCH, HEADER_BYTES, RANKS, REGISTERS } from "./format.ts";
 import { Union } from "./union.ts";
-import { DRAFT_ADDRESS, ORIGINAL_ADDRESS } from "./work-area.ts";
+import { DRAFT_ADDRESS } from "./work-area.ts";
 
 const ELEMENTS = 100_000;
 /** Five standard errors. The elements are fixed, so passing is no matter of luck. */
@@ -38,25 +38,23 @@ function checkCounting(heap: Heap): string | undefined {
 
 /** Gives every register random ranks, and reads them back both alone and merged in place. */
 function checkDenseRegisters(heap: Heap, random: () => number): string | undefined {
-  const maxima = new Uint8Array(REGISTERS);
+  let maxima = new Uint8Array(REGISTERS);
   const bodies: Uint8Array[] = [];
   while (bodies.length < MERGED_SKETCHES) {
     const ranks = maxima.map(() => random() * RANKS);
     const draft = Draft.of(heap, EMPTY_SKETCH);
     draft.makeDense();
-    for (const [register, rank] of ranks.entries()) {
-      draft.raise(register, rank);
-      maxima[register] = Math.max(maxima[register], rank);
-    }
+    draft.raiseAll(ranks);
+    maxima = maxima.map((rank, register) => Math.max(rank, ranks[register]));
     if (!equal(unionOf(heap, draft).registers(), ranks)) return "dense registers read back wrong";
     bodies.push(draft.bytes().subarray(HEADER_BYTES));
   }
   const union = new Union(heap);
   for (const [offset, body] of bodies.entries()) {
-    // With no draft in use, the room of each of its two copies stands in for the pages of two sketches.
-    const address = (offset % 2 ? ORIGINAL_ADDRESS : DRAFT_ADDRESS) + (offset >> 1) * 2 * PAGE_BYTES;
+    // With no draft in use, the room of its two copies stands in for pages.
+    const address = DRAFT_ADDRESS + offset * 2 * PAGE_BYTES;
     heap.bytes.set(body, address + offset);
-    union.addPaged({ pages: { pageAddress: (index) => address + index * PAGE_BYTES }, offset });
+    union.addPaged({ pages: { frame: (index) => new Frame(address + index * PAGE_BYTES) }, offset });
   }
   return equal(union.registers(), maxima) ? undefined : "merged registers are not the maxima";
 }

@@ -16,7 +16,7 @@ import {
   EMPTY_SKETCH,
   ENCODING_OFFSET,
   HEADER_BYTES,
-  MAGIC,
+  hasMagic,
   REGISTERS,
   raiseDense,
   registerOffset,
@@ -26,7 +26,7 @@ import {
   STALE_OFFSET,
 } from "./format.ts";
 import { Union } from "./union.ts";
-import { DRAFT_ADDRESS, REGISTERS_ADDRESS, UNION_END } from "./work-area.ts";
+import { DRAFT_ADDRESS, REGISTERS_ADDRESS } from "./work-area.ts";
 
 const DENSE_BYTES = HEADER_BYTES + DENSE_BODY_BYTES;
 
@@ -38,27 +38,26 @@ export function openSketch(db: Keyspace, key: Uint8Array): Sketch {
   return new Sketch(db.store.heap, openString(db, key));
 }
 
-function encodingOf(string: StringValue): number {
-  const { length, slot } = string;
-  if (length >= HEADER_BYTES) {
-    // The head of an inline string's record holds this much of it.
-    const bytes = slot.collection ? string.read(0, HEADER_BYTES) : slot.record.head;
-    const start = slot.collection ? 0 : slot.payloadOffset;
-    let matched = 0;
-    while (matched < MAGIC.length && bytes[start + matched] === MAGIC.charCodeAt(matched)) matched++;
-    const encoding = bytes[start + ENCODING_OFFSET];
-    const fits = encoding === SPARSE || (encoding === DENSE && length === DENSE_BYTES);
-    if (matched === MAGIC.length && fits) return encoding;
-  }
-  throw new ReplyError("WRONGTYPE Key is not a valid HyperLogLog string value.");
+/** Reading chunks may use the work area, so a union in the making is put back afterwards. */
+function readChunked(heap: Heap, string: StringValue, end: number): Uint8Array {
+  const union = heap.bytes.slice(REGISTERS_ADDRESS, REGISTERS_ADDRESS + REGISTERS);
+  const bytes = string.read(0, end);
+  heap.bytes.set(union, REGISTERS_ADDRESS);
+  return bytes;
 }
 
-/** Reading chunks may use the work area, so a union in the making is put back afterwards. */
-function keepingUnion<Result>(heap: Heap, read: () => Result): Result {
-  const union = heap.bytes.slice(REGISTERS_ADDRESS, UNION_END);
-  const result = read();
-  heap.bytes.set(union, REGISTERS_ADDRESS);
-  return result;
+function encodingOf(heap: Heap, string: StringValue): number {
+  const { length, slot } = string;
+  if (length >= HEADER_BYTES) {
+    const { collection } = slot;
+    // The head of an inline string's record reaches past the encoding.
+    const bytes = collection ? readChunked(heap, string, HEADER_BYTES) : slot.record.head;
+    const start = collection ? 0 : slot.payloadOffset;
+    const encoding = bytes[start + ENCODING_OFFSET];
+    const fits = encoding === SPARSE || (encoding === DENSE && length === DENSE_BYTES);
+    if (fits && hasMagic(bytes, start)) return encoding;
+  }
+  throw new ReplyError("WRONGTYPE Key is not a valid HyperLogLog string value.");
 }
 
 /** One key's sketch, for one operation. */
@@ -70,12 +69,7 @@ export class Sketch {
   constructor(heap: Heap, string: StringValue) {
     this.heap = heap;
     this.string = string;
-    const encoding = !string.exists
-      ? SPARSE
-      : string.slot.collection
-        ? keepingUnion(heap, () => encodingOf(string))
-        : encodingOf(string);
-    this.isDense = encoding === DENSE;
+    this.isDense = string.exists && encodingOf(heap, string) === DENSE;
   }
 
   get exists(): boolean {
@@ -124,10 +118,8 @@ export class Sketch {
   assign(union: Union): void {
     const registers = union.registers();
     const draft = this.draft();
-    for (let register = 0; register < REGISTERS && !union.hasDense && !draft.isDense; register++) {
-      if (registers[register] > 0) draft.raise(register, registers[register]);
-    }
-    if (union.hasDense || draft.isDense) draft.pack(REGISTERS_ADDRESS);
+    if (union.hasDense) draft.pack(REGISTERS_ADDRESS);
+    else draft.raiseAll(registers);
     this.save(draft);
     this.markStale();
   }
@@ -159,11 +151,7 @@ export class Sketch {
     const { length, slot } = string;
     if (!string.exists) return Draft.of(heap, EMPTY_SKETCH);
     if (length > HEADER_BYTES + SPARSE_BODY_BYTES_MAX) throw corruptSketch();
-    if (slot.collection)
-      return Draft.of(
-        heap,
-        keepingUnion(heap, () => string.read()),
-      );
+    if (slot.collection) return Draft.of(heap, readChunked(heap, string, length));
     slot.record.copyTo(slot.payloadOffset, slot.record.length, heap.bytes, DRAFT_ADDRESS);
     return new Draft(heap, length);
   }

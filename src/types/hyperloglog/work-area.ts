@@ -6,12 +6,10 @@ import { KIB } from "../../limits.ts";
 export const DRAFT_ADDRESS = WORK_ADDRESS;
 export const ORIGINAL_ADDRESS = DRAFT_ADDRESS + 33 * KIB;
 
-/** What a union keeps from one sketch to the next: unpacked registers, then the planes of `mergeFourDense`. */
+/** A union's unpacked registers, a byte each. */
 export const REGISTERS_ADDRESS = ORIGINAL_ADDRESS + 33 * KIB;
-export const PLANES_ADDRESS = REGISTERS_ADDRESS + 16 * KIB;
-export const UNION_END = PLANES_ADDRESS + 37 * KIB;
 
-/** For one step at a time. No draft is changed while planes are in use, so they lend their room. */
-export const DRAFT_SCRATCH_ADDRESS = PLANES_ADDRESS;
-export const SCRATCH_ADDRESS = UNION_END;
+/** The rest is for one step at a time: the planes of `mergeFourDense` or other registers, and small things. */
+export const PLANES_ADDRESS = REGISTERS_ADDRESS + 16 * KIB;
+export const SCRATCH_ADDRESS = PLANES_ADDRESS + 37 * KIB;
 export const SCRATCH_BYTES = 8 * KIB;
