@@ -1,6 +1,5 @@
-import { toText } from "../bytes/bytes.ts";
 import type { Arguments } from "../protocol/arguments.ts";
-import { ReplyError, wrongArity } from "../protocol/errors.ts";
+import { quoted, ReplyError, wrongArity } from "../protocol/errors.ts";
 import { bitmapCommands } from "./bitmap/index.ts";
 import type { Command } from "./command.ts";
 import { connectionCommands } from "./connection.ts";
@@ -47,11 +46,6 @@ function lookUp(args: Arguments): Command | undefined {
     nextRecent = (nextRecent + 1) % RECENT_COUNT;
   }
   return command;
-}
-
-/** As C would print it: up to a zero byte, and no more than `limit` bytes. */
-function quoted(bytes: Uint8Array, limit: number): string {
-  return `'${toText(bytes.subarray(0, limit)).split("\0")[0]}'`;
 }
 
 function unknownCommand(args: Arguments): ReplyError {

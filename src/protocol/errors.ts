@@ -1,3 +1,4 @@
+import { toText } from "../bytes/bytes.ts";
 import { ARGUMENTS_MAX, MIB, REQUEST_BYTES_MAX } from "../limits.ts";
 
 /**
@@ -5,6 +6,11 @@ import { ARGUMENTS_MAX, MIB, REQUEST_BYTES_MAX } from "../limits.ts";
  * bug. Quote a user's bytes through `toText`.
  */
 export class ReplyError extends Error {}
+
+/** A user's bytes in quotes, as C would print them: up to a zero byte, and no more than `limit` bytes. */
+export function quoted(bytes: Uint8Array, limit: number = bytes.length): string {
+  return `'${toText(bytes.subarray(0, limit)).split("\0", 1)[0]}'`;
+}
 
 export const syntaxError = (): ReplyError => new ReplyError("ERR syntax error");
 

@@ -174,6 +174,20 @@ describe("what streams cost", () => {
     expect(await statistic(client, "undone_commands")).toBe(0);
   });
 
+  it("names the limit on a group's or a consumer's name", async () => {
+    const name = "n".repeat(65_537);
+    for (const command of [
+      `XGROUP CREATE s ${name} 0`,
+      `XGROUP CREATECONSUMER s g ${name}`,
+      `XREADGROUP GROUP g ${name} STREAMS s >`,
+      `XAUTOCLAIM s g ${name} 0 -`,
+    ]) {
+      expect(await send(client, command)).toBe(
+        "ERR max group or consumer name size exceeded. The limit is 64 KiB",
+      );
+    }
+  });
+
   it("names the limit on streams in one read", async () => {
     expect(await send(client, `XREAD STREAMS${" 0".repeat(2 * 10_001)}`)).toBe(
       "ERR too many streams in one read. The limit is 10000",

@@ -1,6 +1,6 @@
 import type { Integer } from "../../numbers/integer.ts";
 import type { Arguments } from "../../protocol/arguments.ts";
-import { ReplyError, syntaxError } from "../../protocol/errors.ts";
+import { quoted, ReplyError, syntaxError } from "../../protocol/errors.ts";
 import type { Reply } from "../../protocol/reply.ts";
 import { Consumers } from "../../types/stream/consumers.ts";
 import type { Group } from "../../types/stream/group.ts";
@@ -10,7 +10,7 @@ import { incremented } from "../../types/stream/stream.ts";
 import { defineCommand } from "../command.ts";
 import { firstKey } from "../key-spec.ts";
 import { parseId, readId, toRangeEdge } from "./ids.ts";
-import { quoted, requireGroup } from "./lookup.ts";
+import { readName, requireGroup } from "./lookup.ts";
 import { entryReply, limited } from "./replies.ts";
 
 /** As in Redis: XAUTOCLAIM looks at this many pending entries for each that it may claim. */
@@ -30,7 +30,7 @@ interface Claim {
 }
 
 function readClaim(args: Arguments, command: string, now: number): Claim {
-  const consumer = args.bytes();
+  const consumer = readName(args);
   const leastIdle = args.number(`ERR Invalid min-idle-time argument for ${command}`);
   return { consumer, leastIdle, deliveredAt: now, retryCount: -1, forced: false, justId: false };
 }

@@ -11,7 +11,13 @@ import { Stream } from "../../types/stream/stream.ts";
 import { defineCommand } from "../command.ts";
 import { defineContainer } from "../container.ts";
 import { readId, toBound } from "./ids.ts";
-import { findStream, keyAfterSubcommand, requireNamedGroup, subcommandSyntaxError } from "./lookup.ts";
+import {
+  findStream,
+  keyAfterSubcommand,
+  readName,
+  requireNamedGroup,
+  subcommandSyntaxError,
+} from "./lookup.ts";
 
 const ID_POSITION = 4;
 
@@ -56,7 +62,7 @@ const create = defineCommand({
   grows: true,
   run(db, args) {
     const slot = db.slot(args.bytes());
-    const name = args.bytes();
+    const name = readName(args);
     const { creates, entriesRead } = readOptions(args, true);
     const existing = Stream.open(db, slot);
     if (!existing && !creates) throw noStream();
@@ -116,7 +122,8 @@ const createConsumer = defineCommand({
   run(db, args) {
     const group = requireNamedGroup(existingStream(db, args), args);
     const consumers = new Consumers(group);
-    const name = args.at(4);
+    args.position = 4;
+    const name = readName(args);
     if (consumers.find(name)) return 0;
     consumers.create(name);
     group.save();

@@ -1,7 +1,7 @@
 /** Finding streams and groups, with Redis's several errors for their absence. */
-import { toText } from "../../bytes/bytes.ts";
+import { GROUP_NAME_BYTES_MAX, KIB } from "../../limits.ts";
 import type { Arguments } from "../../protocol/arguments.ts";
-import { ReplyError } from "../../protocol/errors.ts";
+import { quoted, ReplyError } from "../../protocol/errors.ts";
 import type { Keyspace } from "../../types/keyspace.ts";
 import { Group } from "../../types/stream/group.ts";
 import { Stream } from "../../types/stream/stream.ts";
@@ -9,10 +9,13 @@ import { type KeySpec, keyRange } from "../key-spec.ts";
 
 export const keyAfterSubcommand: KeySpec = keyRange(2, 2);
 
-/** Error messages quote as C would: up to a zero byte. */
-export function quoted(bytes: Uint8Array): string {
-  const end = bytes.indexOf(0);
-  return `'${toText(end < 0 ? bytes : bytes.subarray(0, end))}'`;
+/** The name of a group or a consumer that the command may create. */
+export function readName(args: Arguments): Uint8Array {
+  const name = args.bytes();
+  if (name.length <= GROUP_NAME_BYTES_MAX) return name;
+  throw new ReplyError(
+    `ERR max group or consumer name size exceeded. The limit is ${GROUP_NAME_BYTES_MAX / KIB} KiB`,
+  );
 }
 
 export function findStream(db: Keyspace, key: Uint8Array): Stream | undefined {

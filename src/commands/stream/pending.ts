@@ -1,6 +1,6 @@
 import { add, INT64_MAX, type Integer } from "../../numbers/integer.ts";
 import type { Arguments } from "../../protocol/arguments.ts";
-import { ReplyError, syntaxError } from "../../protocol/errors.ts";
+import { quoted, ReplyError, syntaxError } from "../../protocol/errors.ts";
 import { NULL_ARRAY, type Reply } from "../../protocol/reply.ts";
 import { Consumers } from "../../types/stream/consumers.ts";
 import type { Group } from "../../types/stream/group.ts";
@@ -8,7 +8,7 @@ import { NOBODY, PendingList } from "../../types/stream/pending.ts";
 import { defineCommand } from "../command.ts";
 import { firstKey } from "../key-spec.ts";
 import { type IdBlock, readIdBlock, readIds, skipIdBlock, toRangeEdge } from "./ids.ts";
-import { findGroup, quoted, requireGroup } from "./lookup.ts";
+import { findGroup, requireGroup } from "./lookup.ts";
 import { limited } from "./replies.ts";
 import { badSyntax } from "./trim-options.ts";
 

@@ -48,8 +48,11 @@ function hasWork(group: Group, claimAfter: number | undefined, mayWrite: boolean
 }
 
 /** Refuses a read of a long backlog that cannot fit a reply, without first delivering megabytes and undoing that. */
-function checkBacklogSize({ stream, lastId }: Group, count: number): void {
-  if (count <= UNCHECKED_COUNT_MAX || !lastId.isBefore(stream.header.lastId)) return;
+function checkBacklogSize({ stream, lastId }: Group, { after, options }: Read): void {
+  const { count, claimAfter } = options;
+  if (!after.equals(NEW_ENTRIES) || count <= UNCHECKED_COUNT_MAX) return;
+  // Claimed entries may use the count up.
+  if (claimAfter !== undefined && count !== Infinity) return;
   const cursor = stream.entries.scan(lastId.next());
   for (let left = count, bytes = 0; left > 0 && cursor.next(); left--) {
     bytes += cursor.storedValue().length + ENTRY_FRAMING_BYTES_MIN;
@@ -172,32 +175,33 @@ export const xreadgroup = defineCommand({
     const { reader, claimAfter, timeoutMilliseconds } = options;
     if (!reader) throw new ReplyError("ERR Missing GROUP option for XREADGROUP");
     const open = (key: Uint8Array) => requireGroup(db, key, reader.group, " in XREADGROUP with GROUP option");
-    const reads = args.list(options.streamCount).map((key) => {
+    let firstGroup: Group | undefined;
+    const reads = args.list(options.streamCount).map((key): Read => {
       const group = open(key);
+      firstGroup ??= group;
       const after = readStart(args);
       // In Redis, a read of history turns CLAIM off for the streams that follow it too.
       if (!after.equals(NEW_ENTRIES)) options = { ...options, claimAfter: undefined };
-      return { key, group, after, options };
+      return { key, after, options };
     });
-    for (const { group, after } of reads) {
-      if (after.equals(NEW_ENTRIES) && (claimAfter === undefined || options.count === Infinity))
-        checkBacklogSize(group, options.count);
-    }
     // A key may be listed twice, and then the earlier read has changed its group.
-    const current = (read: (typeof reads)[number]) => (read === reads[0] ? read.group : open(read.key));
-    const firstServed = reads.find((read) => isServed(read.group, read));
+    const groupOf = (read: Read) => (read === reads[0] ? (firstGroup as Group) : open(read.key));
+    const firstServed = reads.find((read) => isServed(groupOf(read), read));
 
     function* replies(consumer: Uint8Array): Generator<Reply> {
       for (const read of reads) {
-        const group = current(read);
+        const group = groupOf(read);
         if (read === firstServed || isServed(group, read))
           yield [read.key, entriesFor(group, consumer, read)];
         else serveNothing(group, consumer, read);
       }
     }
 
-    if (firstServed) return replies(reader.consumer);
-    for (const read of reads) serveNothing(current(read), reader.consumer, read);
+    if (firstServed) {
+      checkBacklogSize(groupOf(firstServed), firstServed);
+      return replies(reader.consumer);
+    }
+    for (const read of reads) serveNothing(groupOf(read), reader.consumer, read);
     if (timeoutMilliseconds === undefined) return NULL_ARRAY;
     const keys = reads.map(({ key }) => key.slice());
     return waitForWork(keys, reader.group.slice(), claimAfter, timeoutMilliseconds);

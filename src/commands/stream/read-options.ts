@@ -4,6 +4,7 @@ import { add, fitsInt64 } from "../../numbers/integer.ts";
 import type { Arguments } from "../../protocol/arguments.ts";
 import { ReplyError, syntaxError } from "../../protocol/errors.ts";
 import { type KeySpec, noKeys, positionsFrom } from "../key-spec.ts";
+import { readName } from "./lookup.ts";
 
 export interface ReadOptions {
   /** Entries from each stream, at most. */
@@ -60,7 +61,7 @@ export function readReadOptions(args: Arguments, now: number, inGroup: boolean):
       throw new ReplyError(
         `ERR The ${word} option is only supported by XREADGROUP. You called XREAD instead.`,
       );
-    } else if (word === "GROUP") options.reader = { group: args.bytes(), consumer: args.bytes() };
+    } else if (word === "GROUP") options.reader = { group: args.bytes(), consumer: readName(args) };
     else if (word === "NOACK") options.acknowledges = false;
     else {
       options.claimAfter = args.number("ERR min-idle-time is not an integer or out of range");
