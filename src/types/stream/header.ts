@@ -1,4 +1,7 @@
-/** A stream's header: the fields of `Header` in their order, as varints, with the last node if there is one. */
+/**
+ * A stream's header: the fields of `Header` in their order, as varints, with the last node if there is one.
+ * Zeros may follow. A header never shrinks, so that the tree can nearly always overwrite it in place.
+ */
 import { ByteReader } from "../../bytes/reader.ts";
 import type { Integer } from "../../numbers/integer.ts";
 import { type StreamId, ZERO_ID } from "./id.ts";
@@ -59,7 +62,7 @@ export function decodeHeader(bytes: Uint8Array, offset: number): Header {
   };
 }
 
-export function encodeHeader(header: Header): Uint8Array {
+export function encodeHeader(header: Header, leastLength: number): Uint8Array {
   writer.varint(header.length);
   writeWide(header.entriesAdded);
   writeId(header.lastId);
@@ -74,5 +77,6 @@ export function encodeHeader(header: Header): Uint8Array {
     .varint(header.reclaimAt)
     .byte(header.lastNode ? 1 : 0);
   if (header.lastNode) writeNode(header.lastNode);
+  while (writer.length < leastLength) writer.byte(0);
   return writer.take();
 }

@@ -82,10 +82,14 @@ export class Stream {
   }
 
   save(): void {
-    this.slot.replace("stream", encodeHeader(this.header), this.collection, this.slot.expiresAt);
+    this.slot.replace("stream", this.encodedHeader(), this.collection, this.slot.expiresAt);
   }
 
   saveIfChanged(): void {
-    if (!equal(encodeHeader(this.header), this.slot.payload())) this.save();
+    if (!equal(this.encodedHeader(), this.slot.payload())) this.save();
+  }
+
+  private encodedHeader(): Uint8Array {
+    return encodeHeader(this.header, this.slot.payloadLength);
   }
 }
