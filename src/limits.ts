@@ -63,5 +63,5 @@ export const READ_STREAMS_MAX = 10_000;
 /** Bytes in the name of a stream's group or consumer. Like a key, it is compared whole on every use. */
 export const GROUP_NAME_BYTES_MAX = 64 * KIB;
 
-/** Places and cells that a sorted GEO search may hold while it cannot yet tell which comes next: about 25 MB. */
+/** Places and cells that a sorted GEO search may hold while it cannot yet tell which comes next. Each takes some 100 bytes. */
 export const GEO_FRONTIER_MAX = 250_000;

@@ -16,6 +16,12 @@ const ADD_FLOORS: Step = [
   200,
 ];
 
+const RING = Array.from({ length: 5000 }, (_, angle) => [
+  Math.cos(angle).toFixed(6),
+  Math.sin(angle).toFixed(6),
+  angle,
+]);
+
 describeContract("GEO", {
   "gives Redis's scores, hashes and coordinates": [
     ["GEOADD beijing 116.397128 39.916527 palace 116.322987 39.983424 campus", 2],
@@ -122,6 +128,11 @@ describeContract("GEO", {
   "keeps every decimal of a distance to near the antipode": [
     ["ZADD far 3449169386999923 point", 1],
     ["GEORADIUS far 180 -24.070583676250582 3e7 m WITHDIST", [["point", "20020718.5787"]]],
+  ],
+  "picks among many places at nearly one distance": [
+    [["GEOADD", "ring", ...RING.flat()], 5000],
+    ["GEORADIUS ring 0.00001 0.00002 200 km COUNT 3", ["2068", "4531", "4952"]],
+    ["GEORADIUS ring 0.00001 0.00002 200 km COUNT 3 DESC", ["1079", "457", "922"]],
   ],
   "gives every member of a shared point": [
     ADD_FLOORS,

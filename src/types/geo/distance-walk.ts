@@ -5,7 +5,7 @@
  */
 import type { SortedSet } from "../sorted-set/sorted-set.ts";
 import type { Cell } from "./cell.ts";
-import { greatestDistance, leastDistance } from "./distance.ts";
+import { greatestDistance, leastDistance, SLACK_METRES } from "./distance.ts";
 import { Frontier, type Lead } from "./frontier.ts";
 import { type Match, measure, scoresBetween } from "./matches.ts";
 import type { Shape } from "./shapes.ts";
@@ -58,21 +58,27 @@ export class DistanceWalk {
     }
   }
 
-  private offer(cell: Cell, origin: number): void {
+  /** `likelyPlaces` is a guess. A cell around the centre that should be crowded is split without counting it. */
+  private offer(cell: Cell, origin: number, likelyPlaces = 0): void {
     const { shape } = this;
     const least = leastDistance(shape.centre, cell);
     if (!shape.mayOverlap(cell, least)) return;
     const priority = this.sign > 0 ? least : -greatestDistance(shape.centre, cell);
-    this.frontier.push({ priority, origin, score: cell.start, cell, member: undefined });
+    if (this.sign > 0 && least === -SLACK_METRES && likelyPlaces > 4 * READ_PLACES_MAX && cell.canSplit) {
+      this.split(cell, origin, likelyPlaces);
+    } else {
+      this.frontier.push({ priority, origin, score: cell.start, cell, member: undefined });
+    }
+  }
+
+  private split(cell: Cell, origin: number, places: number): void {
+    for (let index = 0; index < 4; index++) this.offer(cell.quarter(index), origin, places / 4);
   }
 
   private open(cell: Cell, origin: number): void {
     const places = this.set.countScores(scoresBetween(cell.start, cell.end));
-    if (places > READ_PLACES_MAX && cell.canSplit) {
-      for (let index = 0; index < 4; index++) this.offer(cell.quarter(index), origin);
-    } else if (places > 0) {
-      this.read(cell, origin);
-    }
+    if (places > READ_PLACES_MAX && cell.canSplit) this.split(cell, origin, places);
+    else if (places > 0) this.read(cell, origin);
   }
 
   /** Queues a cell's points. However many members share one, no more than two are read. */

@@ -26,6 +26,8 @@ export class Frontier {
   wanted: number;
   private readonly leads: Lead[] = [];
   private pruningSize = FIRST_PRUNING_SIZE;
+  /** Enough points are known with no higher priority than this. */
+  private cutoff = Infinity;
 
   constructor(wanted: number) {
     this.wanted = wanted;
@@ -37,6 +39,7 @@ export class Frontier {
 
   push(lead: Lead): void {
     const { leads } = this;
+    if (lead.priority > this.cutoff) return;
     if (leads.length >= this.pruningSize) this.prune();
     let at = leads.length;
     for (; at > 0 && compareLeads(lead, leads[(at - 1) >> 1]) < 0; at = (at - 1) >> 1) {
@@ -66,10 +69,12 @@ export class Frontier {
     const { leads } = this;
     if (this.wanted < leads.length) {
       leads.sort(compareLeads);
-      let kept = 0;
-      for (let points = 0; kept < leads.length && points < this.wanted; kept++)
-        if (!leads[kept].cell) points++;
-      leads.length = kept;
+      let points = 0;
+      const last = leads.findIndex((lead) => !lead.cell && ++points === this.wanted);
+      if (last >= 0) {
+        this.cutoff = leads[last].priority;
+        leads.length = last + 1;
+      }
     }
     if (leads.length >= GEO_FRONTIER_MAX) {
       throw new ReplyError(
