@@ -20,6 +20,8 @@ function workerUnderTest() {
 export default defineConfig({
   test: {
     globalSetup: "scripts/build.ts",
+    // The default leaves a core free, which on two cores runs the files one at a time.
+    maxWorkers: "100%",
     projects: [
       {
         plugins: [cloudflareTest(workerUnderTest)],
