@@ -17,16 +17,13 @@ const GATHERING_MILLISECONDS = 10;
 /** A batch unsent after this long has lost its sender, and takes no more members. */
 const ABANDONED_MILLISECONDS = 1000;
 
-/** Twice the CPU time that the platform gives a call by default. */
-const DEADLINE_MILLISECONDS = 60_000;
-
 /** The request or connection on whose behalf a call is made. */
 export interface Sender {
   call(batch: Uint8Array): Promise<Uint8Array>;
   waitUntil(work: Promise<unknown>): void;
 }
 
-interface Member {
+export interface Member {
   resolve(outcome: Outcome): void;
   reject(error: unknown): void;
 }
@@ -43,18 +40,10 @@ class Batch {
     );
   }
 
-  /** The timer also tells the runtime that a request waiting on another's call is not hung. */
-  async add(commands: Uint8Array): Promise<Outcome> {
-    const { promise, resolve, reject } = Promise.withResolvers<Outcome>();
+  add(commands: Uint8Array, member: Member): void {
     this.entries.push(commands);
-    this.members.push({ resolve, reject });
+    this.members.push(member);
     this.bytes += commands.length;
-    const timer = setTimeout(() => reject(new Error("no answer in time")), DEADLINE_MILLISECONDS);
-    try {
-      return await promise;
-    } finally {
-      clearTimeout(timer);
-    }
   }
 
   async send(sender: Sender): Promise<void> {
@@ -72,16 +61,18 @@ export class Batcher {
   /** The newest batch's call, until it is answered. */
   private latest: Promise<void> | undefined = undefined;
 
-  submit(commands: Uint8Array, sender: Sender): Promise<Outcome> {
-    if (this.gathering?.accepts(commands)) return this.gathering.add(commands);
+  submit(commands: Uint8Array, member: Member, sender: Sender): void {
+    if (this.gathering?.accepts(commands)) {
+      this.gathering.add(commands, member);
+      return;
+    }
     const batch = new Batch();
-    const outcome = batch.add(commands);
+    batch.add(commands, member);
     const sent: Promise<void> = this.sendInTurn(batch, sender).then(() => {
       if (this.latest === sent) this.latest = undefined;
     });
     this.latest = sent;
     sender.waitUntil(sent);
-    return outcome;
   }
 
   private async sendInTurn(batch: Batch, sender: Sender): Promise<void> {

@@ -1,8 +1,11 @@
 import { EMPTY } from "../bytes/bytes.ts";
 import type { Env } from "../env.ts";
 import type { Outcome, ShardCalls } from "../shard/messages.ts";
-import { Batcher, type Sender } from "./batcher.ts";
+import { Batcher, type Member, type Sender } from "./batcher.ts";
 import { ShardMap } from "./shard-map.ts";
+
+/** Twice the CPU time that the platform gives a call by default. */
+const DEADLINE_MILLISECONDS = 60_000;
 
 const map = new ShardMap("default");
 
@@ -24,6 +27,8 @@ export class ShardLink implements Sender {
   private readonly id: DurableObjectId;
   private readonly batcher: Batcher;
   private stub: ShardCalls | undefined = undefined;
+  private open: Member | undefined = undefined;
+  private isWatched = false;
 
   constructor(env: Env, context: Pick<ExecutionContext, "waitUntil">) {
     const shard = map.ownerOf(EMPTY);
@@ -38,13 +43,23 @@ export class ShardLink implements Sender {
     this.batcher = destination.batcher;
   }
 
-  /** Runs commands in a call that other requests may share. */
-  async submit(commands: Uint8Array): Promise<Outcome> {
-    try {
-      return await this.batcher.submit(commands, this);
-    } catch (error) {
-      throw error instanceof UnknownOutcomeError ? error : new UnknownOutcomeError(error);
-    }
+  /** Runs commands in a call that other requests may share. One submission may be open at a time. */
+  submit(commands: Uint8Array): Promise<Outcome> {
+    return new Promise((resolve, reject) => {
+      const submission: Member = {
+        resolve: (outcome) => {
+          this.open = undefined;
+          resolve(outcome);
+        },
+        reject: (error) => {
+          this.open = undefined;
+          reject(error instanceof UnknownOutcomeError ? error : new UnknownOutcomeError(error));
+        },
+      };
+      this.open = submission;
+      if (!this.isWatched) this.watch(submission);
+      this.batcher.submit(commands, submission, this);
+    });
   }
 
   call(batch: Uint8Array): Promise<Uint8Array> {
@@ -64,5 +79,18 @@ export class ShardLink implements Sender {
 
   waitUntil(work: Promise<unknown>): void {
     this.context.waitUntil(work);
+  }
+
+  /**
+   * Fails a submission whose sender has died. The timer also tells the runtime that a request waiting on
+   * another's call is not hung. Timers are costly, so one serves many submissions, and ends with the request.
+   */
+  private watch(submission: Member): void {
+    this.isWatched = true;
+    setTimeout(() => {
+      this.isWatched = false;
+      if (this.open === submission) submission.reject(new Error("no answer in time"));
+      else if (this.open) this.watch(this.open);
+    }, DEADLINE_MILLISECONDS);
   }
 }
