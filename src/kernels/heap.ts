@@ -28,10 +28,12 @@ export interface Kernels {
   countOnesBetween(address: number, first: number, last: number): number;
   /** The first position of `bit` between two bit positions, or -1. */
   findBit(address: number, first: number, last: number, bit: number): number;
-  andChunks(target: number, left: number, right: number): void;
-  orChunks(target: number, left: number, right: number): void;
-  xorChunks(target: number, left: number, right: number): void;
-  andNotChunks(target: number, left: number, right: number): void;
+  /** These three fold the chunks at `count` addresses, listed as u32s. The target may be one of them. */
+  andChunks(target: number, addresses: number, count: number): void;
+  orChunks(target: number, addresses: number, count: number): void;
+  xorChunks(target: number, addresses: number, count: number): void;
+  /** ANDs `mask` into `target`. A flip of -1 inverts that side first, and one of 0 does not. */
+  maskChunk(target: number, mask: number, targetFlip: number, maskFlip: number): void;
   /** Notes a chunk's ones in `once`, and in `again` those that `once` already had. */
   tallyChunk(once: number, again: number, source: number): void;
   /** Writes the positions of a chunk's ones in order, as big-endian 16-bit integers. */

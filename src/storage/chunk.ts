@@ -22,10 +22,13 @@ export const POSITION_BYTES = 2;
 /** A list of positions stays in its leaf, where up to this many take a quarter of a page. */
 export const SPARSE_POSITIONS_MAX = 1024;
 
-/** Where a chunk is assembled for `encodeChunk`, with room for a dense header before it. */
-export const RESULT_ADDRESS = WORK_ADDRESS + 64;
-/** Three more chunks' room in the work area. */
-export const SPARE_ADDRESSES = [1, 2, 3].map((index) => RESULT_ADDRESS + index * CHUNK_BYTES);
+/** Room in the work area for a chunk that is being read or changed. */
+export const RESULT_ADDRESS = WORK_ADDRESS;
+
+/** Room for up to fifteen more. */
+export function spareAddress(index: number): number {
+  return RESULT_ADDRESS + (index + 1) * CHUNK_BYTES;
+}
 
 export function chunkKey(prefix: Uint8Array, index: number): Uint8Array {
   const key = allocate(prefix.length + 2);
@@ -62,16 +65,25 @@ export function copyPlainBits(heap: Heap, chunk: Value | undefined, target: numb
   if (address !== target) heap.bytes.copyWithin(target, address, address + CHUNK_BYTES);
 }
 
-/** The stored form of the chunk at `RESULT_ADDRESS`, which has `ones` > 0. It is a view of the work area. */
-export function encodeChunk(heap: Heap, ones: number): Uint8Array {
+export function isDense(ones: number): boolean {
+  return ones > SPARSE_POSITIONS_MAX && ones < CHUNK_BITS;
+}
+
+export function denseHead(ones: number): Uint8Array {
+  const head = allocate(VALUE_HEAD_BYTES);
+  writeUint(head, 0, 2, ones);
+  return head;
+}
+
+/** The stored form of the plain bits at `address`, which have `ones` > 0. It is a view of the work area. */
+export function encodeChunk({ bytes, kernels }: Heap, address: number, ones: number): Uint8Array {
   if (ones === CHUNK_BITS) return EMPTY;
-  if (ones <= SPARSE_POSITIONS_MAX) {
-    const [spare] = SPARE_ADDRESSES;
-    heap.kernels.listOnes(spare, RESULT_ADDRESS);
-    return heap.bytes.subarray(spare, spare + ones * POSITION_BYTES);
+  const spare = spareAddress(0);
+  if (!isDense(ones)) {
+    kernels.listOnes(spare, address);
+    return bytes.subarray(spare, spare + ones * POSITION_BYTES);
   }
-  const dense = heap.bytes.subarray(RESULT_ADDRESS - VALUE_HEAD_BYTES, RESULT_ADDRESS + CHUNK_BYTES);
-  for (let index = 2; index < VALUE_HEAD_BYTES; index++) dense[index] = 0;
-  writeUint(dense, 0, 2, ones);
-  return dense;
+  bytes.set(denseHead(ones), spare);
+  bytes.copyWithin(spare + VALUE_HEAD_BYTES, address, address + CHUNK_BYTES);
+  return bytes.subarray(spare, spare + VALUE_HEAD_BYTES + CHUNK_BYTES);
 }

@@ -1,30 +1,22 @@
 /** Bitwise operations over whole strings, a chunk at a time, visiting only chunks that some source has. */
-import { prefixEnd } from "../bytes/bytes.ts";
 import type { Heap } from "../kernels/heap.ts";
-import type { Value } from "./cells.ts";
+import { type BitSource, type ChunkReader, FINISHED, openSources } from "./bit-source.ts";
 import {
   CHUNK_BYTES,
-  chunkIndex,
   chunkKey,
+  denseHead,
   encodeChunk,
+  isDense,
   plainBits,
   RESULT_ADDRESS,
-  SPARE_ADDRESSES,
+  spareAddress,
 } from "./chunk.ts";
-import { Cursor } from "./cursor.ts";
 import type { Tree } from "./tree.ts";
 import type { TreeReader } from "./tree-reader.ts";
 
 /** The journal stores an operator by its place in this list. */
 export const BIT_OPERATORS = ["AND", "OR", "XOR", "NOT", "DIFF", "DIFF1", "ANDOR", "ONE"] as const;
 export type BitOperator = (typeof BIT_OPERATORS)[number];
-
-/** Where a string's bits are: chunks under the prefix `key`, or else the entry at `key` from `offset` on. */
-export interface BitSource {
-  readonly key: Uint8Array;
-  readonly chunked: boolean;
-  readonly offset: number;
-}
 
 export interface Combination {
   readonly operator: BitOperator;
@@ -33,126 +25,135 @@ export interface Combination {
   readonly length: number;
 }
 
-const [SOURCE_SPARE, FIRST_SPARE, TALLY_SPARE] = SPARE_ADDRESSES;
-const FINISHED = Number.POSITIVE_INFINITY;
+/** Reading this many chunks side by side gets twice the bandwidth from memory that two at a time do. */
+const FOLD_WIDTH = 8;
+const SOURCE_SPARE = spareAddress(0);
+const TALLY_SPARE = spareAddress(1);
+const ADDRESS_LIST = spareAddress(FOLD_WIDTH);
 
-/** Steps through the chunks that one source has. */
-class SourceReader {
+type FoldKernel = (target: number, addresses: number, count: number) => void;
+
+function fold(heap: Heap, kernel: FoldKernel, readers: readonly ChunkReader[], target: number): void {
+  let listed = 0;
+  for (let next = 0; next < readers.length; ) {
+    heap.view.setUint32(ADDRESS_LIST + 4 * listed, readers[next++].bits(spareAddress(listed)), true);
+    if (++listed < FOLD_WIDTH && next < readers.length) continue;
+    kernel(target, ADDRESS_LIST, listed);
+    heap.view.setUint32(ADDRESS_LIST, target, true);
+    listed = 1;
+  }
+}
+
+/** Goes through a combination's chunks in order. */
+class Combiner {
   index = -1;
   private readonly heap: Heap;
-  private readonly cursor: Cursor | undefined;
-  private readonly entry: Value | undefined;
-  private readonly offset: number;
+  private readonly operator: BitOperator;
+  private readonly length: number;
+  private readonly readers: readonly ChunkReader[];
+  /** The readers that have the current chunk. */
+  private present: ChunkReader[] = [];
 
-  constructor(tree: TreeReader, { key, chunked, offset }: BitSource) {
+  constructor(tree: TreeReader, { operator, sources, length }: Combination) {
     this.heap = tree.pager.heap;
-    this.cursor = chunked ? new Cursor(tree, key, prefixEnd(key)) : undefined;
-    this.entry = chunked ? undefined : tree.find(key);
-    this.offset = offset;
-    this.advance();
+    this.operator = operator;
+    this.length = length;
+    this.readers = openSources(tree, sources);
   }
 
-  advance(): void {
-    if (this.cursor) this.index = this.cursor.next() ? chunkIndex(this.cursor.key) : FINISHED;
-    else if (this.offset + ++this.index * CHUNK_BYTES >= (this.entry?.length ?? 0)) this.index = FINISHED;
+  /** Moves to the next chunk that may have ones. */
+  next(): boolean {
+    for (const reader of this.present) reader.advance();
+    let index = this.operator === "NOT" ? this.index + 1 : FINISHED;
+    for (const reader of this.readers) index = Math.min(index, reader.index);
+    this.index = index;
+    this.present = this.readers.filter((reader) => reader.index === index);
+    return index * CHUNK_BYTES < this.length;
   }
 
-  /** The address of chunk `index` as plain bits, laid out in `spare` if they are not stored that way. */
-  bits(index: number, spare: number): number {
-    const { heap, entry } = this;
-    const address = plainBits(heap, index === this.index ? this.cursor?.storedValue() : undefined, spare);
-    if (entry && index === this.index) {
-      const start = this.offset + index * CHUNK_BYTES;
-      entry.copyTo(start, Math.min(start + CHUNK_BYTES, entry.length), heap.bytes, address);
-    }
-    return address;
+  /** Returns the chunk's count of ones. Unless that is 0, its bits are at `target`. */
+  compute(target: number): number {
+    if (!this.combine(target)) return 0;
+    const { bytes, kernels } = this.heap;
+    const length = Math.min(this.length - this.index * CHUNK_BYTES, CHUNK_BYTES);
+    if (length < CHUNK_BYTES) bytes.fill(0, target + length, target + CHUNK_BYTES);
+    return kernels.countOnes(target, length);
   }
-}
 
-type ChunkKernel = (target: number, left: number, right: number) => void;
-
-/** Folds chunk `index` of the readers, and returns where the result is: at `RESULT_ADDRESS` if several. */
-function fold(kernel: ChunkKernel, readers: SourceReader[], index: number): number {
-  let address = readers[0].bits(index, RESULT_ADDRESS);
-  for (let next = 1; next < readers.length; next++) {
-    kernel(RESULT_ADDRESS, address, readers[next].bits(index, SOURCE_SPARE));
-    address = RESULT_ADDRESS;
-  }
-  return address;
-}
-
-/** Computes one chunk, given the readers that have it. Returns its address, or 0 when it must be all zeros. */
-function combineChunk(
-  heap: Heap,
-  operator: BitOperator,
-  readers: SourceReader[],
-  present: SourceReader[],
-  index: number,
-): number {
-  const { andChunks, orChunks, xorChunks, andNotChunks, tallyChunk } = heap.kernels;
-  const [first] = readers;
-  switch (operator) {
-    case "AND":
-      return present.length === readers.length ? fold(andChunks, present, index) : 0;
-    case "OR":
-      return fold(orChunks, present, index);
-    case "XOR":
-      return fold(xorChunks, present, index);
-    case "NOT":
-      heap.bytes.fill(0xff, RESULT_ADDRESS, RESULT_ADDRESS + CHUNK_BYTES);
-      andNotChunks(RESULT_ADDRESS, RESULT_ADDRESS, first.bits(index, SOURCE_SPARE));
-      return RESULT_ADDRESS;
-    case "ONE":
-      plainBits(heap, undefined, RESULT_ADDRESS);
-      plainBits(heap, undefined, TALLY_SPARE);
-      for (const reader of present) tallyChunk(RESULT_ADDRESS, TALLY_SPARE, reader.bits(index, SOURCE_SPARE));
-      andNotChunks(RESULT_ADDRESS, RESULT_ADDRESS, TALLY_SPARE);
-      return RESULT_ADDRESS;
-    default: {
-      const others = present.filter((reader) => reader !== first);
-      if (others.length === 0) return operator === "DIFF" ? first.bits(index, RESULT_ADDRESS) : 0;
-      if (first.index !== index && operator !== "DIFF1") return 0;
-      const union = fold(orChunks, others, index);
-      const own = first.bits(index, FIRST_SPARE);
-      if (operator === "ANDOR") andChunks(RESULT_ADDRESS, own, union);
-      else if (operator === "DIFF") andNotChunks(RESULT_ADDRESS, own, union);
-      else andNotChunks(RESULT_ADDRESS, union, own);
-      return RESULT_ADDRESS;
+  /** Returns false, without writing, where the sources that are absent show the chunk to be all zeros. */
+  private combine(target: number): boolean {
+    const { heap, operator, present, readers } = this;
+    const { kernels } = heap;
+    switch (operator) {
+      case "AND":
+        if (present.length < readers.length) return false;
+        fold(heap, kernels.andChunks, present, target);
+        return true;
+      case "OR":
+        fold(heap, kernels.orChunks, present, target);
+        return true;
+      case "XOR":
+        fold(heap, kernels.xorChunks, present, target);
+        return true;
+      case "NOT":
+        heap.bytes.fill(0xff, target, target + CHUNK_BYTES);
+        if (present.length > 0) kernels.maskChunk(target, present[0].bits(SOURCE_SPARE), 0, -1);
+        return true;
+      case "ONE":
+        plainBits(heap, undefined, target);
+        plainBits(heap, undefined, TALLY_SPARE);
+        for (const reader of present) kernels.tallyChunk(target, TALLY_SPARE, reader.bits(SOURCE_SPARE));
+        kernels.maskChunk(target, TALLY_SPARE, 0, -1);
+        return true;
+      default:
+        return this.setFirstAgainstOthers(target);
     }
   }
+
+  /** DIFF is the first source without the others, DIFF1 the others without it, and ANDOR what they share. */
+  private setFirstAgainstOthers(target: number): boolean {
+    const { heap, operator, present } = this;
+    const first = present[0] === this.readers[0] ? present[0] : undefined;
+    const others = first ? present.slice(1) : present;
+    if ((!first && operator !== "DIFF1") || (others.length === 0 && operator !== "DIFF")) return false;
+    if (others.length > 0) fold(heap, heap.kernels.orChunks, others, target);
+    else plainBits(heap, undefined, target);
+    if (!first) return true;
+    heap.kernels.maskChunk(
+      target,
+      first.bits(SOURCE_SPARE),
+      operator === "DIFF" ? -1 : 0,
+      operator === "DIFF1" ? -1 : 0,
+    );
+    return true;
+  }
 }
 
-/** Calls `visit` for each chunk of the result that has ones, with its bits at `RESULT_ADDRESS`. */
-export function visitCombination(
-  tree: TreeReader,
-  { operator, sources, length }: Combination,
-  visit: (index: number, ones: number) => void,
-): void {
+/** A combination no longer than a chunk, as a view of the work area. */
+export function computeCombination(tree: TreeReader, combination: Combination): Uint8Array {
   const { heap } = tree.pager;
-  const readers = sources.map((source) => new SourceReader(tree, source));
-  for (let index = 0; ; index++) {
-    if (operator !== "NOT")
-      index = readers.reduce((least, reader) => Math.min(least, reader.index), FINISHED);
-    const bytes = Math.min(length - index * CHUNK_BYTES, CHUNK_BYTES);
-    if (bytes <= 0) return;
-    const present = readers.filter((reader) => reader.index === index);
-    const address = combineChunk(heap, operator, readers, present, index);
-    if (address !== 0) {
-      if (address !== RESULT_ADDRESS) heap.bytes.copyWithin(RESULT_ADDRESS, address, address + CHUNK_BYTES);
-      if (bytes < CHUNK_BYTES) heap.bytes.fill(0, RESULT_ADDRESS + bytes, RESULT_ADDRESS + CHUNK_BYTES);
-      const ones = heap.kernels.countOnes(RESULT_ADDRESS, bytes);
-      if (ones > 0) visit(index, ones);
-    }
-    for (const reader of present) reader.advance();
-  }
+  const combiner = new Combiner(tree, combination);
+  if (!combiner.next() || combiner.compute(RESULT_ADDRESS) === 0) plainBits(heap, undefined, RESULT_ADDRESS);
+  return heap.bytes.subarray(RESULT_ADDRESS, RESULT_ADDRESS + combination.length);
 }
 
 /** Stores a combination as chunks under an unused prefix, and returns its count of ones. */
 export function storeCombination(tree: Tree, prefix: Uint8Array, combination: Combination): number {
+  const { pager } = tree;
   let total = 0;
-  visitCombination(tree, combination, (index, ones) => {
-    tree.put(chunkKey(prefix, index), encodeChunk(tree.pager.heap, ones));
+  // Each chunk is computed in a new page, which a dense one keeps, so that its bits are written once.
+  let page = pager.allocate().page;
+  for (const combiner = new Combiner(tree, combination); combiner.next(); ) {
+    const { address } = pager.edit(page);
+    const ones = combiner.compute(address);
     total += ones;
-  });
+    if (isDense(ones)) {
+      tree.insertPaged(chunkKey(prefix, combiner.index), denseHead(ones), page);
+      page = pager.allocate().page;
+    } else if (ones > 0) {
+      tree.put(chunkKey(prefix, combiner.index), encodeChunk(pager.heap, address, ones));
+    }
+  }
+  pager.free(page);
   return total;
 }

@@ -5,7 +5,7 @@
  *
  * Past two pages, the first page is an index that lists them all, as big-endian u32s.
  */
-import { allocate, copyInto, copyRange, readUint, writeUint } from "../bytes/bytes.ts";
+import { allocate, copyInto, copyRange, readUint, uintBytes, writeUint } from "../bytes/bytes.ts";
 import type { Pager } from "./pager.ts";
 import { type Frame, PAGE_BYTES } from "./pool.ts";
 
@@ -30,12 +30,27 @@ export function writeOverflow(pager: Pager, head: Uint8Array, bytes: Uint8Array)
     const page = writePage(pager, bytes.subarray(index * PAGE_BYTES, (index + 1) * PAGE_BYTES));
     writeUint(numbers, index * PAGE_NUMBER_BYTES, PAGE_NUMBER_BYTES, page);
   }
+  const listed =
+    count <= DIRECT_PAGES_MAX ? numbers : uintBytes(writePage(pager, numbers), PAGE_NUMBER_BYTES);
+  return referringField(head, bytes.length, listed);
+}
+
+/** The field for a cell whose overflow is one whole page that has been written already. */
+export function referToPage(head: Uint8Array, page: number): Uint8Array {
+  return referringField(head, PAGE_BYTES, uintBytes(page, PAGE_NUMBER_BYTES));
+}
+
+function referringField(head: Uint8Array, length: number, pages: Uint8Array): Uint8Array {
   const field = allocate(head.length + REFERENCE_BYTES);
   copyInto(head, field, 0);
-  writeUint(field, head.length, 4, bytes.length);
-  if (count <= DIRECT_PAGES_MAX) copyInto(numbers, field, head.length + 4);
-  else writeUint(field, head.length + 4, PAGE_NUMBER_BYTES, writePage(pager, numbers));
+  writeUint(field, head.length, 4, length);
+  copyInto(pages, field, head.length + 4);
   return field;
+}
+
+/** The first page that the field which ends at `fieldEnd` refers to. */
+export function firstPageOf(bytes: Uint8Array, fieldEnd: number): number {
+  return readUint(bytes, fieldEnd - DIRECT_PAGES_MAX * PAGE_NUMBER_BYTES, PAGE_NUMBER_BYTES);
 }
 
 /** The whole pages that an overflow of `length` bytes takes, and its reference. */

@@ -41,7 +41,7 @@ export class Pager {
     this.checkpointed = new PageSet(usedPages);
     this.used = new PageSet(usedPages);
     // What an earlier pager left in memory is still good if it belongs to the checkpoint.
-    for (const frame of tenant.frames.values()) if (!this.checkpointed.has(frame.page)) pool.release(frame);
+    for (const frame of tenant.frames()) if (!this.checkpointed.has(frame.page)) pool.release(frame);
   }
 
   get usedCount(): number {
@@ -51,7 +51,7 @@ export class Pager {
   read(page: number): Frame {
     this.touches++;
     if (this.readingForEffect && this.checkpointed.has(page)) this.neededByReplay.add(page);
-    const frame = this.tenant.frames.get(page);
+    const frame = this.tenant.frameOf(page);
     if (frame === undefined) return this.load(page);
     this.pool.touch(frame);
     return frame;
@@ -75,9 +75,8 @@ export class Pager {
     const frame = this.read(page);
     this.neededByReplay.add(page);
     this.used.delete(page);
-    this.tenant.frames.delete(page);
-    frame.page = this.takeNumber();
-    this.tenant.frames.set(frame.page, frame);
+    this.tenant.remove(frame);
+    this.tenant.add(frame, this.takeNumber());
     this.pool.setDirty(frame, true);
     return frame.page;
   }
@@ -90,21 +89,21 @@ export class Pager {
   }
 
   free(page: number): void {
-    const frame = this.tenant.frames.get(page);
+    const frame = this.tenant.frameOf(page);
     if (frame) this.pool.release(frame);
     this.used.delete(page);
     if (page < this.lowestFree && !this.checkpointed.has(page)) this.lowestFree = page;
   }
 
   freeAll(): void {
-    for (const frame of this.tenant.frames.values()) this.pool.release(frame);
+    for (const frame of this.tenant.frames()) this.pool.release(frame);
     this.used = new PageSet();
     this.lowestFree = FIRST_PAGE;
   }
 
   /** Writes every dirty page, then the checkpoint row that makes them the database. */
   checkpoint(epoch: number, root: number): void {
-    const dirty = [...this.tenant.frames.values()].filter((frame) => frame.dirty);
+    const dirty = this.tenant.frames().filter((frame) => frame.dirty);
     for (const frame of dirty.sort((left, right) => left.page - right.page)) this.writeOut(frame);
     this.rows.writeCheckpoint({ epoch, root, usedPages: this.used.bits });
     this.checkpointed = new PageSet(this.used.bits);

@@ -11,10 +11,15 @@ export const PAGE_BYTES = 8192;
 /** The pages used most recently, this many of them, are never evicted, so their addresses stay good. */
 export const RESIDENT_PAGES = 32;
 
+const FRAMES_MIN = 4 * RESIDENT_PAGES;
+const FRAMES_MAX = 0xffff;
+
 /** Past this share of dirty frames, shards checkpoint rather than crowd out the pages that reads need. */
 const DIRTY_SHARE_MAX = 0.75;
 
 export class Frame {
+  /** Its place in the pool, from 1. */
+  readonly number: number;
   readonly address: number;
   tenant: Tenant | undefined = undefined;
   page = 0;
@@ -24,21 +29,53 @@ export class Frame {
   older: Frame = this;
   newer: Frame = this;
 
-  constructor(address: number) {
-    this.address = address;
+  constructor(number: number) {
+    this.number = number;
+    this.address = FRAMES_ADDRESS + (number - 1) * PAGE_BYTES;
   }
 }
 
 /** One object instance's frames. */
 export class Tenant {
   readonly name: string;
-  readonly frames = new Map<number, Frame>();
+  size = 0;
   dirtyCount = 0;
   /** Set when the pool has taken dirty frames back, which loses the state in memory. */
   evicted = false;
+  /** Every frame of the pool, by its number. */
+  private readonly all: readonly (Frame | undefined)[];
+  /** For each page, the number of its frame or 0. It is read several times a command, where a Map is slow. */
+  private table = new Uint16Array(0);
 
-  constructor(name: string) {
+  constructor(name: string, all: readonly (Frame | undefined)[]) {
     this.name = name;
+    this.all = all;
+  }
+
+  frames(): Frame[] {
+    return this.all.filter((frame): frame is Frame => frame?.tenant === this);
+  }
+
+  frameOf(page: number): Frame | undefined {
+    return page < this.table.length ? this.all[this.table[page]] : undefined;
+  }
+
+  add(frame: Frame, page: number): void {
+    if (page >= this.table.length) {
+      const larger = new Uint16Array(Math.ceil(page * 1.25) + 256);
+      larger.set(this.table);
+      this.table = larger;
+    }
+    this.table[page] = frame.number;
+    frame.tenant = this;
+    frame.page = page;
+    this.size++;
+  }
+
+  remove(frame: Frame): void {
+    this.table[frame.page] = 0;
+    frame.tenant = undefined;
+    this.size--;
   }
 }
 
@@ -70,31 +107,34 @@ class FrameQueue {
 export class Pool {
   readonly heap: Heap;
   readonly capacity: number;
-  private readonly free: Frame[] = [];
+  private readonly frames: readonly (Frame | undefined)[];
+  private readonly free: Frame[];
   private readonly clean = new FrameQueue();
   private readonly dirty = new FrameQueue();
   private readonly tenants = new Map<string, Tenant>();
 
   constructor(kernels: WebAssembly.Module, bytes: number) {
     this.capacity = Math.floor(bytes / PAGE_BYTES);
-    if (!(this.capacity >= 3 * RESIDENT_PAGES)) throw new RangeError("The page pool needs at least 1 MB");
-    this.heap = new Heap(kernels, bytes);
-    for (let index = this.capacity - 1; index >= 0; index--) {
-      this.free.push(new Frame(FRAMES_ADDRESS + index * PAGE_BYTES));
+    if (!(this.capacity >= FRAMES_MIN && this.capacity <= FRAMES_MAX)) {
+      throw new RangeError("The page pool takes from 1 to 511 MB");
     }
+    this.heap = new Heap(kernels, bytes);
+    const frames = Array.from({ length: this.capacity }, (_, index) => new Frame(index + 1));
+    this.frames = [undefined, ...frames];
+    this.free = frames.reverse();
   }
 
   /** An evicted object gives no notice, so its frames are freed when its successor arrives under its name. */
   admit(name: string): Tenant {
     const predecessor = this.tenants.get(name);
     if (predecessor) this.evict(predecessor);
-    const tenant = new Tenant(name);
+    const tenant = new Tenant(name, this.frames);
     this.tenants.set(name, tenant);
     return tenant;
   }
 
   evict(tenant: Tenant): void {
-    for (const frame of tenant.frames.values()) this.release(frame);
+    for (const frame of tenant.frames()) this.release(frame);
     tenant.evicted = true;
     if (this.tenants.get(tenant.name) === tenant) this.tenants.delete(tenant.name);
   }
@@ -103,9 +143,7 @@ export class Pool {
   acquire(tenant: Tenant, page: number, spill: (frame: Frame) => void): Frame {
     if (this.free.length === 0) this.makeRoom(tenant, spill);
     const frame = this.free.pop() as Frame;
-    frame.tenant = tenant;
-    frame.page = page;
-    tenant.frames.set(page, frame);
+    tenant.add(frame, page);
     this.clean.add(frame);
     return frame;
   }
@@ -113,13 +151,13 @@ export class Pool {
   release(frame: Frame): void {
     this.setDirty(frame, false);
     this.clean.remove(frame);
-    frame.tenant?.frames.delete(frame.page);
-    frame.tenant = undefined;
+    frame.tenant?.remove(frame);
     frame.revision++;
     this.free.push(frame);
   }
 
   touch(frame: Frame): void {
+    if (frame.newer.number === 0) return;
     const queue = frame.dirty ? this.dirty : this.clean;
     queue.remove(frame);
     queue.add(frame);

@@ -11,7 +11,7 @@
 import type { Heap } from "../kernels/heap.ts";
 import { KIB } from "../limits.ts";
 import type { Value } from "./cells.ts";
-import { type Combination, storeCombination, visitCombination } from "./combine.ts";
+import { type Combination, computeCombination, storeCombination } from "./combine.ts";
 import { Cursor } from "./cursor.ts";
 import { DurableTree } from "./durable-tree.ts";
 import { Effects, replay } from "./effects.ts";
@@ -68,7 +68,7 @@ export class Store {
   get statistics(): StoreStatistics {
     return {
       storedBytes: this.storedBytes,
-      cachedBytes: this.tenant.frames.size * PAGE_BYTES,
+      cachedBytes: this.tenant.size * PAGE_BYTES,
       poolBytes: this.pool.capacity * PAGE_BYTES,
       rowsWritten: this.rows.written,
       pagesLoaded: this.tree.pager.loads,
@@ -151,9 +151,9 @@ export class Store {
     return new Cursor(this.tree, from, to, reverse);
   }
 
-  /** Computes a bitwise combination without storing it. */
-  visitCombination(combination: Combination, visit: (index: number, ones: number) => void): void {
-    visitCombination(this.tree, combination, visit);
+  /** A bitwise combination of up to 8 KiB, which is not stored. */
+  computeCombination(combination: Combination): Uint8Array {
+    return computeCombination(this.tree, combination).slice();
   }
 
   put(key: Uint8Array, value: Uint8Array): void {

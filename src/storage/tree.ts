@@ -7,6 +7,7 @@
 import { allocate, copyInto, copyRange, EMPTY, sharedPrefixLength, spliced } from "../bytes/bytes.ts";
 import { freeOverflows, makeCell, readKey, readValue, VALUE_HEAD_BYTES } from "./cells.ts";
 import { type Cell, footprint, NODE_CAPACITY, Node } from "./node.ts";
+import { referToPage } from "./overflow.ts";
 import { TreeReader } from "./tree-reader.ts";
 
 /** A child's page and entry count, filled in once its cell is made. */
@@ -29,6 +30,16 @@ export class Tree extends TreeReader {
     }
     path.found = true;
     this.insert(path.leafDepth, index, makeCell(this.pager, key, value));
+  }
+
+  /** Adds a short key that is absent. Its value is `head` and then a page that the caller has filled. */
+  insertPaged(key: Uint8Array, head: Uint8Array, page: number): void {
+    const path = this.locate(key);
+    this.shadowPath();
+    this.countOnPath(1);
+    path.found = true;
+    const cell = { key, keyOverflows: false, value: referToPage(head, page), valueOverflows: true };
+    this.insert(path.leafDepth, path.index, cell);
   }
 
   /** Replaces `removed` bytes at `offset` in an existing value. Equal lengths are patched in place. */

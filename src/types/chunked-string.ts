@@ -164,7 +164,7 @@ export class Chunks {
     } else {
       copyPlainBits(heap, chunk, RESULT_ADDRESS);
       heap.bytes.set(bytes, RESULT_ADDRESS + offset);
-      store.put(key, encodeChunk(heap, ones));
+      store.put(key, encodeChunk(heap, RESULT_ADDRESS, ones));
     }
     return change;
   }

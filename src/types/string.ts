@@ -6,13 +6,14 @@
  *
  * With chunks, a bit set at offset 4,000,000,000 costs a few bytes, and BITCOUNT is a lookup.
  */
-import { allocate, copyInto, EMPTY, readUint, uintBytes, writeUint } from "../bytes/bytes.ts";
+import { allocate, copyInto, EMPTY, equal, readUint, uintBytes, writeUint } from "../bytes/bytes.ts";
 import { KIB, STRING_BYTES_MAX } from "../limits.ts";
 import type { Integer } from "../numbers/integer.ts";
 import { ReplyError } from "../protocol/errors.ts";
 import { checkReplySize } from "../protocol/resp-writer.ts";
+import type { BitSource } from "../storage/bit-source.ts";
 import { RESULT_ADDRESS } from "../storage/chunk.ts";
-import type { BitOperator, BitSource } from "../storage/combine.ts";
+import type { BitOperator } from "../storage/combine.ts";
 import { Chunks } from "./chunked-string.ts";
 import type { Keyspace } from "./keyspace.ts";
 import type { Slot } from "./slot.ts";
@@ -212,12 +213,10 @@ export function storeCombination(
   if (length === 0) {
     slot.delete();
   } else if (length <= GROWING_INLINE_BYTES_MAX) {
-    const bytes = allocate(length);
-    store.visitCombination(combination, () => {
-      bytes.set(store.heap.bytes.subarray(RESULT_ADDRESS, RESULT_ADDRESS + length));
-    });
-    slot.replace("string", bytes);
+    slot.replace("string", store.computeCombination(combination));
   } else {
+    // Deleting first lets the result reuse the frames of the last one, which the processor may still hold.
+    if (!keys.some((key) => equal(key, destination))) slot.delete();
     const collection = db.newCollection();
     const ones = store.storeCombination(collection.prefix, combination);
     slot.replace("string", chunkedPayload(length, ones), collection);

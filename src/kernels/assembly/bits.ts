@@ -36,27 +36,59 @@ export function findBit(address: usize, first: u32, last: u32, bit: u32): i32 {
   return -1;
 }
 
-export function andChunks(target: usize, left: usize, right: usize): void {
-  for (let at: usize = 0; at < CHUNK_BYTES; at += 16) {
-    v128.store(target + at, v128.and(v128.load(left + at), v128.load(right + at)));
+const AND = 0;
+const OR = 1;
+const XOR = 2;
+
+function apply(operator: i32, left: v128, right: v128): v128 {
+  return operator === AND
+    ? v128.and(left, right)
+    : operator === OR
+      ? v128.or(left, right)
+      : v128.xor(left, right);
+}
+
+/** Callers inline it, which leaves no test of the operator in the loop. */
+function fold(operator: i32, target: usize, addresses: usize, count: usize): void {
+  const end = addresses + count * 4;
+  for (let at: usize = 0; at < CHUNK_BYTES; at += 64) {
+    let source = load<usize>(addresses) + at;
+    let first = v128.load(source);
+    let second = v128.load(source, 16);
+    let third = v128.load(source, 32);
+    let fourth = v128.load(source, 48);
+    for (let next = addresses + 4; next < end; next += 4) {
+      source = load<usize>(next) + at;
+      first = inline.always(apply(operator, first, v128.load(source)));
+      second = inline.always(apply(operator, second, v128.load(source, 16)));
+      third = inline.always(apply(operator, third, v128.load(source, 32)));
+      fourth = inline.always(apply(operator, fourth, v128.load(source, 48)));
+    }
+    v128.store(target + at, first);
+    v128.store(target + at, second, 16);
+    v128.store(target + at, third, 32);
+    v128.store(target + at, fourth, 48);
   }
 }
 
-export function orChunks(target: usize, left: usize, right: usize): void {
-  for (let at: usize = 0; at < CHUNK_BYTES; at += 16) {
-    v128.store(target + at, v128.or(v128.load(left + at), v128.load(right + at)));
-  }
+export function andChunks(target: usize, addresses: usize, count: usize): void {
+  inline.always(fold(AND, target, addresses, count));
 }
 
-export function xorChunks(target: usize, left: usize, right: usize): void {
-  for (let at: usize = 0; at < CHUNK_BYTES; at += 16) {
-    v128.store(target + at, v128.xor(v128.load(left + at), v128.load(right + at)));
-  }
+export function orChunks(target: usize, addresses: usize, count: usize): void {
+  inline.always(fold(OR, target, addresses, count));
 }
 
-export function andNotChunks(target: usize, left: usize, right: usize): void {
+export function xorChunks(target: usize, addresses: usize, count: usize): void {
+  inline.always(fold(XOR, target, addresses, count));
+}
+
+export function maskChunk(target: usize, mask: usize, targetFlip: i32, maskFlip: i32): void {
+  const targetFlips = i32x4.splat(targetFlip);
+  const maskFlips = i32x4.splat(maskFlip);
   for (let at: usize = 0; at < CHUNK_BYTES; at += 16) {
-    v128.store(target + at, v128.andnot(v128.load(left + at), v128.load(right + at)));
+    const bits = v128.xor(v128.load(target + at), targetFlips);
+    v128.store(target + at, v128.and(bits, v128.xor(v128.load(mask + at), maskFlips)));
   }
 }
 
