@@ -38,8 +38,8 @@ function parseFolder(text: string): string {
 
 function parsePoolMb(text: string | undefined): number | undefined {
   if (!text) return undefined;
-  if (!/^[1-9]\d*$/.test(text))
-    throw new UsageError("SKERRY_POOL_MB is a whole number of megabytes, from 1.");
+  if (!/^[1-9]\d*$/.test(text) || Number(text) > 511)
+    throw new UsageError("SKERRY_POOL_MB is a whole number of megabytes, from 1 to 511.");
   return Number(text);
 }
 

@@ -1,14 +1,14 @@
 /**
  * The wasm memory that pages live in, so that kernels work on them in place.
  *
- *   | kernels' constants | search key | node scratch | work area | page frames ...
+ *   | kernels' constants | search key | page scratch | work area | page frames ...
  *
  * It is allocated once and never grows: growing would count double against the isolate's limit.
  */
 import { KIB } from "../limits.ts";
 
 export const SEARCH_KEY_ADDRESS = 48 * KIB;
-export const NODE_SCRATCH_ADDRESS = 56 * KIB;
+export const PAGE_SCRATCH_ADDRESS = 56 * KIB;
 /** Any caller may use the work area, and must expect it overwritten once it calls another type's code. */
 export const WORK_ADDRESS = 64 * KIB;
 export const WORK_BYTES = 128 * KIB;
@@ -47,6 +47,8 @@ export interface Kernels {
   continueXxh3(address: number, length: number): void;
   /** Takes the rest, and returns the 64 bits as a signed integer. */
   finishXxh3(address: number, length: number, totalLength: number): bigint;
+  /** `checksum` times 31 plus the bytes' XXH3, as a signed 32-bit integer. */
+  addToChecksum(checksum: number, address: number, length: number): number;
 
   /** How many bytes, up to `length`, are equal from two addresses on. */
   sharedStart(left: number, right: number, length: number): number;

@@ -63,21 +63,28 @@ class StoredReader implements ChunkReader {
   private readonly tree: TreeReader;
   private readonly prefix: Uint8Array;
   private readonly listedMax: number;
+  private readonly readAhead: number;
   private unlisted: number;
   private indexes: number[] = [];
   private chunks: (number | Value)[] = [];
   private position = -1;
 
-  constructor(tree: TreeReader, prefix: Uint8Array, listedMax: number) {
+  constructor(tree: TreeReader, prefix: Uint8Array, readers: number) {
     this.tree = tree;
     this.prefix = prefix;
-    this.listedMax = listedMax;
+    this.listedMax = Math.ceil(LISTED_CHUNKS_MAX / readers);
+    this.readAhead = tree.pager.readAheadFor(readers);
     this.unlisted = tree.rank(prefixEnd(prefix)) - tree.rank(prefix);
   }
 
   advance(): void {
     if (++this.position === this.indexes.length && this.unlisted > 0) this.listMore();
     this.index = this.position < this.indexes.length ? this.indexes[this.position] : FINISHED;
+    const { pager } = this.tree;
+    const chunk = this.chunks[this.position];
+    if (typeof chunk !== "number" || pager.isResident(chunk)) return;
+    const coming = this.chunks.slice(this.position, this.position + this.readAhead);
+    pager.loadAhead(coming.filter((each) => typeof each === "number"));
   }
 
   bits(spare: number): number {
@@ -108,10 +115,9 @@ class StoredReader implements ChunkReader {
 
 /** Readers that stand on their first chunks. The tree may be written to meanwhile, but not the sources. */
 export function openSources(tree: TreeReader, sources: readonly BitSource[]): ChunkReader[] {
-  const listedMax = Math.ceil(LISTED_CHUNKS_MAX / sources.length);
   return sources.map((source) => {
     const reader = source.chunked
-      ? new StoredReader(tree, source.key, listedMax)
+      ? new StoredReader(tree, source.key, sources.length)
       : new InlineReader(tree, source);
     reader.advance();
     return reader;

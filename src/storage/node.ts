@@ -10,7 +10,7 @@
  * `run` is one more than the index of the last insertion: it tells appends from random writes.
  */
 import { copyInto, copyOf } from "../bytes/bytes.ts";
-import { type Heap, NODE_SCRATCH_ADDRESS } from "../kernels/heap.ts";
+import { type Heap, PAGE_SCRATCH_ADDRESS } from "../kernels/heap.ts";
 import { PAGE_BYTES } from "./pool.ts";
 
 const LEVEL = 0;
@@ -158,8 +158,8 @@ export class Node {
   }
 
   private compact(): void {
-    this.heap.bytes.copyWithin(NODE_SCRATCH_ADDRESS, this.address, this.address + PAGE_BYTES);
-    this.fillFrom(new Node(this.heap, NODE_SCRATCH_ADDRESS), 0);
+    this.heap.bytes.copyWithin(PAGE_SCRATCH_ADDRESS, this.address, this.address + PAGE_BYTES);
+    this.fillFrom(new Node(this.heap, PAGE_SCRATCH_ADDRESS), 0);
   }
 
   private fillFrom(source: Node, start: number): void {

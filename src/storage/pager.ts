@@ -8,7 +8,7 @@
 import type { Heap } from "../kernels/heap.ts";
 import { PageSet } from "./page-set.ts";
 import { type Frame, PAGE_BYTES, type Pool, type Tenant } from "./pool.ts";
-import type { Rows } from "./rows.ts";
+import { PAGES_PER_QUERY, type Rows } from "./rows.ts";
 
 /** Page 0 stands for "no page". */
 const FIRST_PAGE = 1;
@@ -52,9 +52,27 @@ export class Pager {
     this.touches++;
     if (this.readingForEffect && this.checkpointed.has(page)) this.neededByReplay.add(page);
     const frame = this.tenant.frameOf(page);
-    if (frame === undefined) return this.load(page);
-    this.pool.touch(frame);
-    return frame;
+    if (frame !== undefined) {
+      this.pool.touch(frame);
+      return frame;
+    }
+    this.rows.readPages([page], this.install);
+    return this.tenant.frameOf(page) as Frame;
+  }
+
+  isResident(page: number): boolean {
+    return this.tenant.frameOf(page) !== undefined;
+  }
+
+  /** How many pages each of some readers may load ahead without pushing out the others'. */
+  readAheadFor(readers: number): number {
+    return Math.min(Math.floor(this.pool.capacity / 8 / readers), PAGES_PER_QUERY);
+  }
+
+  /** Loads pages that will soon be read, in one query, which costs little more than half of one each. */
+  loadAhead(pages: readonly number[]): void {
+    const absent = pages.filter((page) => !this.isResident(page));
+    if (absent.length > 1) this.rows.readPages(absent, this.install);
   }
 
   /** The frame of a page from `allocate` or `shadow`, about to be changed. */
@@ -119,14 +137,12 @@ export class Pager {
     return page;
   }
 
-  private load(page: number): Frame {
-    const bytes = this.rows.readPage(page);
-    const frame = this.pool.acquire(this.tenant, page, this.spill);
-    this.heap.bytes.set(bytes, frame.address);
-    this.heap.bytes.fill(0, frame.address + bytes.length, frame.address + PAGE_BYTES);
+  private readonly install = (page: number, bytes: Uint8Array): void => {
+    const { address } = this.pool.acquire(this.tenant, page, this.spill);
+    this.heap.bytes.set(bytes, address);
+    if (bytes.length < PAGE_BYTES) this.heap.bytes.fill(0, address + bytes.length, address + PAGE_BYTES);
     this.loads++;
-    return frame;
-  }
+  };
 
   private readonly spill = (frame: Frame): void => {
     this.writeOut(frame);

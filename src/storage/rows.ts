@@ -1,5 +1,5 @@
 /**
- * A shard's three SQLite tables. Every row holds a CRC-32 of its bytes.
+ * A shard's three SQLite tables. Every row holds a checksum of its bytes.
  *
  *   checkpoint  one row: format version, epoch, the tree's root page, and the set of pages in use
  *   pages       one row per 8 KiB page, without its trailing zeros
@@ -8,7 +8,8 @@
  * A checkpoint takes effect by the single statement that replaces its row. Nothing else needs a transaction,
  * so a crash or a memory kill between any two statements leaves a whole database.
  */
-import { crc32 } from "node:zlib";
+import { type Heap, PAGE_SCRATCH_ADDRESS } from "../kernels/heap.ts";
+import { PAGE_BYTES } from "./pool.ts";
 
 export const FORMAT_VERSION = 1;
 
@@ -40,13 +41,19 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS checkpoint (
     id INTEGER PRIMARY KEY, epoch INTEGER, version INTEGER, root INTEGER, checksum INTEGER, used BLOB)`;
 
+export const PAGES_PER_QUERY = 16;
+const SELECT_PAGE = "SELECT page, checksum, bytes FROM pages WHERE page = ?";
+const SELECT_PAGES = SELECT_PAGE.replace("= ?", `IN (${Array(PAGES_PER_QUERY).fill("?")})`);
+
 export class Rows {
   /** Rows written through this instance, as the platform bills them. */
   written = 0;
   private readonly sql: Sql;
+  private readonly heap: Heap;
   private schemaReady = false;
 
-  constructor(sql: Sql) {
+  constructor(sql: Sql, heap: Heap) {
+    this.heap = heap;
     this.sql = sql;
   }
 
@@ -57,22 +64,34 @@ export class Rows {
     if (!row) return { epoch: 0, root: 0, usedPages: new Uint8Array(0) };
     const [epoch, version, root, checksum] = row as number[];
     checkVersion(version);
-    return { epoch, root, usedPages: verified("the checkpoint", row[4], checksum, epoch ^ root) };
+    return { epoch, root, usedPages: this.verified("the checkpoint", row[4], checksum, epoch ^ root) };
   }
 
   writeCheckpoint({ epoch, root, usedPages }: Checkpoint): void {
-    const checksum = checksumOf(usedPages, epoch ^ root);
+    const checksum = this.checksumOf(usedPages, epoch ^ root);
     const query = "INSERT OR REPLACE INTO checkpoint VALUES (0, ?, ?, ?, ?, ?)";
     this.write(query, epoch, FORMAT_VERSION, root, checksum, usedPages);
   }
 
-  readPage(page: number): Uint8Array {
-    const [row] = [...this.sql.exec("SELECT checksum, bytes FROM pages WHERE page = ?", page).raw()];
-    return verified(`page ${page}`, row?.[1], row?.[0], page);
+  /** Calls `use` with each of up to `PAGES_PER_QUERY` distinct pages. */
+  readPages(pages: readonly number[], use: (page: number, bytes: Uint8Array) => void): void {
+    // A fixed number of parameters lets the runtime reuse one prepared statement.
+    const rows =
+      pages.length === 1
+        ? [...this.sql.exec(SELECT_PAGE, pages[0]).raw()]
+        : [
+            ...this.sql
+              .exec(SELECT_PAGES, ...Array.from({ length: PAGES_PER_QUERY }, (_, at) => pages[at] ?? 0))
+              .raw(),
+          ];
+    for (const page of pages) {
+      const row = rows.find(([found]) => found === page);
+      use(page, this.verified(`page ${page}`, row?.[2], row?.[1], page));
+    }
   }
 
   writePage(page: number, bytes: Uint8Array): void {
-    this.write("INSERT OR REPLACE INTO pages VALUES (?, ?, ?)", page, checksumOf(bytes, page), bytes);
+    this.write("INSERT OR REPLACE INTO pages VALUES (?, ?, ?)", page, this.checksumOf(bytes, page), bytes);
   }
 
   *readJournal(epoch: number): Generator<Uint8Array> {
@@ -83,7 +102,7 @@ export class Rows {
       end += JOURNAL_WINDOW_ROWS;
       for (const [slot, version, checksum, effects] of this.sql.exec(query, next, end, epoch).raw()) {
         checkVersion(version);
-        yield verified(`journal record ${next}`, slot === next ? effects : undefined, checksum, next);
+        yield this.verified(`journal record ${next}`, slot === next ? effects : undefined, checksum, next);
         next++;
       }
     }
@@ -91,7 +110,7 @@ export class Rows {
 
   writeJournal(epoch: number, slot: number, effects: Uint8Array): void {
     const query = "INSERT OR REPLACE INTO journal VALUES (?, ?, ?, ?, ?)";
-    this.write(query, slot, epoch, FORMAT_VERSION, checksumOf(effects, slot), effects);
+    this.write(query, slot, epoch, FORMAT_VERSION, this.checksumOf(effects, slot), effects);
   }
 
   /** Gives the space back once an empty checkpoint stands. Unlike deleted rows, dropped tables are free. */
@@ -110,17 +129,23 @@ export class Rows {
     this.schemaReady = true;
     this.written += this.sql.exec(query, ...bindings).rowsWritten;
   }
-}
 
-/** `place` says where the bytes belong, so that a sound row in the wrong place fails too. */
-function checksumOf(bytes: Uint8Array, place: number): number {
-  return (crc32(bytes) ^ place) >>> 0;
-}
+  /** Covers 8 KiB at a time. It starts from `place`, so that a sound row in the wrong place fails too. */
+  private checksumOf(bytes: Uint8Array, place: number): number {
+    let checksum = place;
+    for (let start = 0; start < bytes.length; start += PAGE_BYTES) {
+      const piece = bytes.length > PAGE_BYTES ? bytes.subarray(start, start + PAGE_BYTES) : bytes;
+      this.heap.bytes.set(piece, PAGE_SCRATCH_ADDRESS);
+      checksum = this.heap.kernels.addToChecksum(checksum, PAGE_SCRATCH_ADDRESS, piece.length);
+    }
+    return checksum;
+  }
 
-function verified(what: string, blob: SqlValue | undefined, checksum: unknown, place: number): Uint8Array {
-  const bytes = blob instanceof ArrayBuffer ? new Uint8Array(blob) : undefined;
-  if (bytes && checksumOf(bytes, place) === checksum) return bytes;
-  throw new UnreadableDataError(`stored data is damaged: ${what} is missing or fails its checksum`);
+  private verified(what: string, blob: SqlValue | undefined, checksum: unknown, place: number): Uint8Array {
+    const bytes = blob instanceof ArrayBuffer ? new Uint8Array(blob) : undefined;
+    if (bytes && this.checksumOf(bytes, place) === checksum) return bytes;
+    throw new UnreadableDataError(`stored data is damaged: ${what} is missing or fails its checksum`);
+  }
 }
 
 function checkVersion(version: SqlValue): void {

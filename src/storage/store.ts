@@ -48,7 +48,7 @@ export class Store {
   constructor(pool: Pool, sql: Sql, name: string) {
     this.heap = pool.heap;
     this.pool = pool;
-    this.rows = new Rows(sql);
+    this.rows = new Rows(sql, pool.heap);
     this.tenant = pool.admit(name);
   }
 

@@ -152,3 +152,14 @@ export function finishXxh3(address: usize, length: usize, totalLength: usize): u
   for (let at: usize = 0; at < STRIPE_BYTES; at += 16) sum += mix(LANES + at, 11 + at);
   return avalanche(sum);
 }
+
+const SAVED_LANES = memory.data(64, 16);
+
+/** Pages are checked as they load, which may be in the middle of another hash, so that one is put back. */
+export function addToChecksum(checksum: u32, address: usize, length: usize): u32 {
+  memory.copy(SAVED_LANES, LANES, STRIPE_BYTES);
+  beginXxh3();
+  const hash = finishXxh3(address, length, length);
+  memory.copy(LANES, SAVED_LANES, STRIPE_BYTES);
+  return checksum * 31 + u32(hash);
+}
