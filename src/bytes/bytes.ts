@@ -87,8 +87,11 @@ export function compare(left: Uint8Array, right: Uint8Array): number {
     : left.length - right.length;
 }
 
+/** From the end, where keys of one family differ. */
 export function equal(left: Uint8Array, right: Uint8Array): boolean {
-  return left.length === right.length && sharedPrefixLength(left, right) === left.length;
+  if (left.length !== right.length) return false;
+  for (let index = left.length - 1; index >= 0; index--) if (left[index] !== right[index]) return false;
+  return true;
 }
 
 /** The least byte string greater than `bytes`. */

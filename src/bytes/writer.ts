@@ -1,6 +1,7 @@
 import { copyInto, copyOf, copyRange, writeUint } from "./bytes.ts";
 
-const KEPT_CAPACITY_MAX = 256 * 1024;
+/** A buffer that has grown to more than this many times its first size is let go when it is cleared. */
+const KEPT_GROWTH_MAX = 16;
 const VARINT_BYTES_MAX = 8;
 
 /** A growing buffer. One instance can be reused for many records: `take` and `clear` start the next. */
@@ -110,7 +111,8 @@ export class ByteWriter {
 
   clear(): this {
     this.length = 0;
-    if (this.buffer.length > KEPT_CAPACITY_MAX) this.buffer = new Uint8Array(this.initialCapacity);
+    if (this.buffer.length > this.initialCapacity * KEPT_GROWTH_MAX)
+      this.buffer = new Uint8Array(this.initialCapacity);
     return this;
   }
 

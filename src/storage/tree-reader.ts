@@ -1,9 +1,12 @@
 /** The reading half of the counted B+tree: lookups by key and by rank. */
-import { compare, copyRange } from "../bytes/bytes.ts";
+import { compare, copyRange, equal } from "../bytes/bytes.ts";
 import { SEARCH_KEY_ADDRESS } from "../kernels/heap.ts";
 import { LONG_KEY_BYTES, readKey, readValue, type Value } from "./cells.ts";
 import { Node } from "./node.ts";
 import type { Pager } from "./pager.ts";
+
+/** Keys whose first byte is below this count as the start of the tree. */
+const START_BYTES = 0x10;
 
 /** The way from the root, at depth 0, to a position in a leaf. */
 export class Path {
@@ -27,8 +30,14 @@ export class Path {
 export class TreeReader {
   readonly pager: Pager;
   root: number;
-  /** Kept between calls, so that a read and then a write of the same key array descend once. */
-  protected readonly path = new Path();
+  /** The result of the last `locate`. */
+  protected path = new Path();
+  /**
+   * Paths are kept, so that using a key again needs no descent. Commands go back and forth between the start of
+   * the tree, which holds the directory, and the rest, so each of the two has a path of its own.
+   */
+  protected otherPath = new Path();
+  private pathIsForStart = true;
 
   /** A `root` of 0 makes an empty tree. */
   constructor(pager: Pager, root: number) {
@@ -69,8 +78,17 @@ export class TreeReader {
 
   /** The path to `key`, or to where it would go. It is overwritten by the next call. */
   locate(key: Uint8Array): Path {
+    if (key[0] < START_BYTES !== this.pathIsForStart) {
+      const previous = this.path;
+      this.path = this.otherPath;
+      this.otherPath = previous;
+      this.pathIsForStart = !this.pathIsForStart;
+    }
     const { path } = this;
-    if (path.key === key) return path;
+    if (path.key === key || (path.key !== undefined && equal(path.key, key))) {
+      path.key = key;
+      return path;
+    }
     path.key = undefined;
     const { bytes, kernels } = this.pager.heap;
     const compared = Math.min(key.length, LONG_KEY_BYTES);
@@ -113,6 +131,11 @@ export class TreeReader {
       indexes[depth + 1] = direction > 0 ? 0 : this.node(pages[depth + 1]).count - 1;
     }
     return path;
+  }
+
+  protected forgetPaths(): void {
+    this.path.key = undefined;
+    this.otherPath.key = undefined;
   }
 
   protected node(page: number): Node {

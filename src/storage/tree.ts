@@ -82,7 +82,7 @@ export class Tree extends TreeReader {
   }
 
   clear(): void {
-    this.path.key = undefined;
+    this.forgetPaths();
     this.pager.freeAll();
     this.root = this.newNode(0);
   }
@@ -95,6 +95,7 @@ export class Tree extends TreeReader {
   private shadowPath(): void {
     const { pages, indexes, leaf, leafDepth } = this.path;
     if (!this.pager.isCheckpointed(leaf)) return;
+    this.otherPath.key = undefined;
     this.root = this.pager.shadow(this.root);
     pages[0] = this.root;
     for (let depth = 1; depth <= leafDepth; depth++) {
@@ -103,8 +104,10 @@ export class Tree extends TreeReader {
     }
   }
 
+  /** Prepares for an entry to come or go at the path, which moves those after it in the leaf. */
   private countOnPath(change: number): void {
-    const { pages, indexes, leafDepth } = this.path;
+    const { pages, indexes, leaf, leafDepth } = this.path;
+    if (this.otherPath.leaf === leaf) this.otherPath.key = undefined;
     for (let depth = 0; depth < leafDepth; depth++) {
       const node = this.edit(pages[depth]);
       node.setChildEntries(indexes[depth], node.childEntries(indexes[depth]) + change);
@@ -123,7 +126,7 @@ export class Tree extends TreeReader {
     const left = this.edit(leftPage);
     if (left.insert(index, cell)) return;
 
-    this.path.key = undefined;
+    this.forgetPaths();
     const { level } = left;
     const kept = cellsToKeep(left, index, cell);
     const rightPage = this.newNode(level);
@@ -163,7 +166,7 @@ export class Tree extends TreeReader {
   }
 
   private deleteRanks(start: number, end: number): void {
-    this.path.key = undefined;
+    this.forgetPaths();
     if (end - start === this.size) {
       this.clear();
       return;

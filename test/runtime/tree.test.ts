@@ -14,10 +14,11 @@ const between = (model: Model, from: string, to: string) =>
 /** Long shared prefixes make long separators, and so deep trees and keys that overflow in branches. */
 const key = fc
   .tuple(
+    fc.constantFrom("\x01", "p"),
     fc.constantFrom(0, 0, 0, 3, 700, 1021, 1023, 1024, 9000),
     fc.string({ unit: fc.constantFrom("\x00", "a", "b", "\xfe"), maxLength: 4 }),
   )
-  .map(([shared, rest]) => "p".repeat(shared) + rest);
+  .map(([letter, shared, rest]) => letter.repeat(shared) + rest);
 const value = fc
   .tuple(fc.constantFrom(0, 1, 8, 8, 40, 900, 2560, 2561, 8208, 8209, 16_400, 16_401, 40_000), fc.nat(250))
   .map(([length, salt]) => toText(Uint8Array.from({ length }, (_, index) => (index + salt) % 251)));

@@ -34,7 +34,7 @@ export class Framer {
   /** Whether the last result of `next` is one command that the connection must answer itself. */
   isLocal = false;
 
-  private readonly input = new ByteWriter(1024);
+  private readonly input = new ByteWriter(2048);
   private readonly inline = new RespWriter(0);
   /** Where the first command not yet returned begins. */
   private start = 0;
@@ -44,30 +44,25 @@ export class Framer {
   private scannedIsLocal = false;
   private headerValue = 0;
 
-  get bufferedBytes(): number {
-    return this.input.length - this.start;
-  }
-
-  /** Overwrites what `next` has returned so far. */
   push(chunk: Uint8Array): void {
-    const { input, start } = this;
-    if (start > 0) {
-      const rest = input.buffer.subarray(start, input.length);
-      input.clear().bytes(rest);
-      this.start = 0;
-    }
-    input.bytes(chunk);
+    this.input.bytes(chunk);
   }
 
   /**
    * The next whole commands, as RESP arrays of bulk strings, or undefined if more bytes must come first.
-   * Throws at malformed input, once every command before it has been returned.
+   * They are good until the next call. Throws at malformed input, once every command before it has been returned.
    */
   next(): Uint8Array | undefined {
-    for (let before = -1; this.start !== before && this.bufferedBytes > 0; ) {
+    for (let before = -1; this.start !== before && this.start < this.input.length; ) {
       before = this.start;
       const commands = this.input.buffer[this.start] === ARRAY_MARK ? this.nextArrays() : this.nextInline();
       if (commands) return commands;
+    }
+    // Done now rather than at the next push, so that a quiet connection does not keep a large buffer.
+    if (this.start > 0) {
+      const rest = this.input.buffer.subarray(this.start, this.input.length);
+      this.input.clear().bytes(rest);
+      this.start = 0;
     }
     return undefined;
   }

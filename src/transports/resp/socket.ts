@@ -4,6 +4,7 @@ import { KIB, MIB } from "../../limits.ts";
 
 /** Hundreds of quiet connections must fit one isolate, so only a busy one gets a large buffer. */
 const READ_BYTES_MIN = 4 * KIB;
+const RESTING_BYTES_MAX = 32 * KIB;
 const READ_BYTES_MAX = 256 * KIB;
 
 /** What a blocked client may send before the connection stops reading, and so stops noticing a close. */
@@ -21,6 +22,7 @@ export class SocketReader {
   ended = false;
   private readonly reader: ReadableStreamBYOBReader;
   private buffer = new ArrayBuffer(READ_BYTES_MIN);
+  private previousLength = 0;
   /** What `watchForEnd` has read, and the read that it has pending. */
   private readonly ahead = new ByteWriter(0);
   private pending: Promise<void> | undefined = undefined;
@@ -57,12 +59,18 @@ export class SocketReader {
       .catch(() => ({ value: undefined, done: true }));
     this.ended = done;
     if (done || !value) return undefined;
-    const size = value.buffer.byteLength;
-    if (value.length === size && size < READ_BYTES_MAX) this.buffer = new ArrayBuffer(size * 4);
-    else if (value.length < READ_BYTES_MIN && size > READ_BYTES_MIN)
-      this.buffer = new ArrayBuffer(READ_BYTES_MIN);
-    else this.buffer = value.buffer;
+    const size = this.nextSize(value.length, value.buffer.byteLength);
+    this.buffer = size === value.buffer.byteLength ? value.buffer : new ArrayBuffer(size);
+    this.previousLength = value.length;
     return value;
+  }
+
+  /** Grows while reads fill the buffer. Otherwise it fits what came lately, so that a pipeline takes one read. */
+  private nextSize(length: number, size: number): number {
+    if (length === size) return Math.min(size * 4, READ_BYTES_MAX);
+    let fitting = READ_BYTES_MIN;
+    while (fitting <= length + this.previousLength && fitting < RESTING_BYTES_MAX) fitting *= 2;
+    return fitting;
   }
 }
 
