@@ -19,14 +19,14 @@ const ROUNDS_MIN = 10;
 const WARM_UP_SHARE = 0.2;
 
 /** One round: an untimed change, so that no answer can be remembered, and then the timed query. */
-type Round = () => { change: Command; query: Command[] };
+type Round = () => { changes: Command[]; query: Command[] };
 
 async function compareLatency(rig: Rig, job: string, target: number, nextRound: Round): Promise<Row> {
   const rounds: Sides<number>[] = [];
   const deadline = performance.now() + MEASURE_MS * rig.effort;
   while (rounds.length < ROUNDS_MIN * rig.effort || performance.now() < deadline) {
-    const { change, query } = nextRound();
-    await sendToBoth(rig, [change]);
+    const { changes, query } = nextRound();
+    await sendToBoth(rig, changes);
 
     const request = encodeCommands(query);
     const { skerry, peer } = await inTurn(rounds.length, async (side) => {
@@ -69,7 +69,7 @@ function bitmapBenchmark(
     async run(rig) {
       for (const key of keys) await sendToBoth(rig, [["SET", key, randomBitmap(bits, halvings)]]);
       const flip = (): Command => ["BITFIELD", random.pick(keys), "INCRBY", "u1", random.below(bits), 1];
-      return [await compareLatency(rig, job, target, () => ({ change: flip(), query: query(keys) }))];
+      return [await compareLatency(rig, job, target, () => ({ changes: [flip()], query: query(keys) }))];
     },
   };
 }
@@ -102,11 +102,26 @@ const yearOfSketches: Benchmark = {
     // A sketch turns dense before its 2,000th visitor.
     for (const key of keys) await sendToBoth(rig, [["PFADD", key, ...visitors(4000)]]);
 
-    const round: Round = () => ({
-      change: ["PFADD", random.pick(keys), ...visitors(10)],
+    // Skerry remembers the merges of sketches that have not changed, so both extremes are timed.
+    const changing = (changed: () => string[]) => () => ({
+      changes: changed().map((key) => ["PFADD", key, ...visitors(10)]),
       query: [["PFCOUNT", ...keys]],
     });
-    return [await compareLatency(rig, "PFCOUNT over 365 dense sketches", 2, round)];
+    const job = "PFCOUNT over 365 dense sketches";
+    return [
+      await compareLatency(
+        rig,
+        `${job}, one changed`,
+        2,
+        changing(() => [random.pick(keys)]),
+      ),
+      await compareLatency(
+        rig,
+        `${job}, all changed`,
+        2,
+        changing(() => keys),
+      ),
+    ];
   },
 };
 
@@ -121,7 +136,7 @@ const nearestPlaces: Benchmark = {
     }
 
     const within = (km: number) => () => ({
-      change: ["GEOADD", "places", ...anyPoint(), `place:${random.below(places)}`],
+      changes: [["GEOADD", "places", ...anyPoint(), `place:${random.below(places)}`]],
       query: [
         [
           "GEOSEARCH",

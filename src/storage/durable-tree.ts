@@ -9,7 +9,7 @@ import { Tree } from "./tree.ts";
 const REPLAY_MICROSECONDS_MAX = 220_000;
 
 /** What replay spends on each thing, in microseconds. The clock stands still in production, so we count. */
-const COST = { record: 2.5, effect: 0.6, byte: 0.005, pageLoad: 12, pageTouch: 0.1 };
+const COST = { record: 3, effect: 1.2, byte: 0.005, pageLoad: 25, pageTouch: 0.4 };
 
 export class DurableTree {
   readonly tree: Tree;

@@ -1,13 +1,14 @@
-import { timingSafeEqual } from "node:crypto";
 import type { Env } from "../env.ts";
 
-const encoder = new TextEncoder();
-
-/** Whether `presented` is the token, in a time that tells nothing of it. With no token set, nothing is. */
-export function isToken(env: Env, presented: Uint8Array | string): boolean {
-  if (!env.SKERRY_TOKEN) return false;
-  const expected = encoder.encode(env.SKERRY_TOKEN);
-  const given = typeof presented === "string" ? encoder.encode(presented) : presented;
-  const sameLength = given.length === expected.length;
-  return timingSafeEqual(expected, sameLength ? given : expected) && sameLength;
+/**
+ * Whether `presented` is the token, in a time that depends on nothing but the presented length. With no token
+ * set, nothing is. Encoding both for `timingSafeEqual` would cost more than running a command.
+ */
+export function isToken({ SKERRY_TOKEN: token }: Env, presented: string): boolean {
+  if (!token) return false;
+  let difference = token.length ^ presented.length;
+  for (let index = 0; index < presented.length; index++) {
+    difference |= presented.charCodeAt(index) ^ token.charCodeAt(index % token.length);
+  }
+  return difference === 0;
 }

@@ -11,7 +11,7 @@
  * Both directory sections sort by routing key: the tag if there is one, else the key. So the keys of a range
  * of routing keys are two runs of the tree.
  */
-import { allocate, concat, copyInto } from "../bytes/bytes.ts";
+import { allocate, copyInto } from "../bytes/bytes.ts";
 import { ByteWriter } from "../bytes/writer.ts";
 import { KEY_BYTES_MAX, KIB } from "../limits.ts";
 import { type Integer, writeUint64 } from "../numbers/integer.ts";
@@ -35,10 +35,9 @@ const writer = new ByteWriter();
 
 /** What lies between the first "{" and the next "}", unless that is nothing: Redis Cluster's rule. */
 function hashTag(key: Uint8Array): Uint8Array | undefined {
-  let open = 0;
-  while (open < key.length && key[open] !== OPEN_BRACE) open++;
-  const close = open < key.length ? key.indexOf(CLOSE_BRACE, open) : -1;
-  return close > open + 1 ? key.subarray(open + 1, close) : undefined;
+  const open = key.indexOf(OPEN_BRACE);
+  const close = key.indexOf(CLOSE_BRACE, open);
+  return open >= 0 && close > open + 1 ? key.subarray(open + 1, close) : undefined;
 }
 
 export function checkKeySize(bytes: number): void {
@@ -49,8 +48,17 @@ export function checkKeySize(bytes: number): void {
 
 export function directoryKey(key: Uint8Array): Uint8Array {
   checkKeySize(key.length);
-  const tag = hashTag(key);
-  if (!tag) return concat(PLAIN_KEYS, key);
+  const { length } = key;
+  const plain = allocate(1 + length);
+  plain[0] = PLAIN_KEYS[0];
+  let hasBrace = false;
+  for (let index = 0; index < length; index++) {
+    const byte = key[index];
+    plain[1 + index] = byte;
+    if (byte === OPEN_BRACE) hasBrace = true;
+  }
+  const tag = hasBrace ? hashTag(key) : undefined;
+  if (!tag) return plain;
   writer.bytes(TAGGED_KEYS);
   for (const byte of tag) {
     writer.byte(byte);

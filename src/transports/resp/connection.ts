@@ -99,7 +99,7 @@ class Connection implements Listener {
   private authenticate(args: Arguments): void {
     if (args.remaining > 2) throw syntaxError();
     const user = args.remaining === 2 ? args.text() : "default";
-    if (!isToken(this.env, args.bytes()) || user !== "default") {
+    if (!isToken(this.env, new TextDecoder().decode(args.bytes())) || user !== "default") {
       throw new ReplyError("WRONGPASS invalid username-password pair or user is disabled.");
     }
     this.framer.authenticated = true;
