@@ -10,13 +10,28 @@ const START_BYTES = 0x10;
 
 /** The way from the root, at depth 0, to a position in a leaf. */
 export class Path {
-  readonly pages: number[] = [];
+  readonly pages: number[] = [0];
   readonly indexes: number[] = [];
   leafDepth = 0;
   /** The key that the path leads to, while that is known to hold. */
   key: Uint8Array | undefined = undefined;
   /** Whether the position holds that key, rather than being where it would go. */
   found = false;
+  /** Whether the path still holds as far as its leaf, and the descent before it ended there too. */
+  dwells = false;
+
+  forget(): void {
+    this.key = undefined;
+    this.dwells = false;
+  }
+
+  /** Records a leaf's answer to a search. */
+  arrive(key: Uint8Array, result: number): this {
+    this.indexes[this.leafDepth] = result >> 1;
+    this.found = (result & 1) === 1;
+    this.key = key;
+    return this;
+  }
 
   get leaf(): number {
     return this.pages[this.leafDepth];
@@ -89,10 +104,18 @@ export class TreeReader {
       path.key = key;
       return path;
     }
-    path.key = undefined;
+    const { dwells, leaf: lastLeaf } = path;
+    path.forget();
     const { bytes, kernels } = this.pager.heap;
     const compared = Math.min(key.length, LONG_KEY_BYTES);
     copyRange(key, 0, compared, bytes, SEARCH_KEY_ADDRESS);
+    if (dwells && compared < LONG_KEY_BYTES) {
+      // Keys of one family come together. One that falls between two of a leaf's keys belongs to that leaf.
+      const leaf = this.node(lastLeaf);
+      const result = kernels.searchNode(leaf.address, 0, SEARCH_KEY_ADDRESS, compared);
+      path.dwells = result > 0 && result >> 1 < leaf.count;
+      if (path.dwells) return path.arrive(key, result);
+    }
     for (let page = this.root, depth = 0; ; depth++) {
       let node = this.node(page);
       const first = node.level === 0 ? 0 : 1;
@@ -103,11 +126,9 @@ export class TreeReader {
       }
       path.pages[depth] = page;
       if (first === 0) {
-        path.indexes[depth] = result >> 1;
         path.leafDepth = depth;
-        path.found = (result & 1) === 1;
-        path.key = key;
-        return path;
+        path.dwells = page === lastLeaf && result >> 1 < node.count;
+        return path.arrive(key, result);
       }
       path.indexes[depth] = (result >> 1) - 1 + (result & 1);
       page = node.child(path.indexes[depth]);
@@ -118,7 +139,7 @@ export class TreeReader {
   nearest(key: Uint8Array, direction: number, inclusive: boolean): Path | undefined {
     const path = this.locate(key);
     if (path.found && inclusive) return path;
-    path.key = undefined;
+    path.forget();
     const { pages, indexes } = path;
     let depth = path.leafDepth;
     if (path.found || direction < 0) indexes[depth] += direction;
@@ -134,8 +155,8 @@ export class TreeReader {
   }
 
   protected forgetPaths(): void {
-    this.path.key = undefined;
-    this.otherPath.key = undefined;
+    this.path.forget();
+    this.otherPath.forget();
   }
 
   protected node(page: number): Node {

@@ -95,7 +95,7 @@ export class Tree extends TreeReader {
   private shadowPath(): void {
     const { pages, indexes, leaf, leafDepth } = this.path;
     if (!this.pager.isCheckpointed(leaf)) return;
-    this.otherPath.key = undefined;
+    this.otherPath.forget();
     this.root = this.pager.shadow(this.root);
     pages[0] = this.root;
     for (let depth = 1; depth <= leafDepth; depth++) {
@@ -107,7 +107,7 @@ export class Tree extends TreeReader {
   /** Prepares for an entry to come or go at the path, which moves those after it in the leaf. */
   private countOnPath(change: number): void {
     const { pages, indexes, leaf, leafDepth } = this.path;
-    if (this.otherPath.leaf === leaf) this.otherPath.key = undefined;
+    if (this.otherPath.leaf === leaf) this.otherPath.forget();
     for (let depth = 0; depth < leafDepth; depth++) {
       const node = this.edit(pages[depth]);
       node.setChildEntries(indexes[depth], node.childEntries(indexes[depth]) + change);
