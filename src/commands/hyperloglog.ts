@@ -1,18 +1,10 @@
-import type { Arguments } from "../protocol/arguments.ts";
 import { ReplyError } from "../protocol/errors.ts";
 import { OK, Status } from "../protocol/reply.ts";
+import { mergeKeys } from "../types/hyperloglog/merge-keys.ts";
 import { findFault } from "../types/hyperloglog/self-test.ts";
 import { openSketch } from "../types/hyperloglog/sketch.ts";
-import { Union } from "../types/hyperloglog/union.ts";
-import type { Keyspace } from "../types/keyspace.ts";
 import { type Command, defineCommand } from "./command.ts";
 import { allKeys, firstKey, keyRange, noKeys } from "./key-spec.ts";
-
-function readUnion(db: Keyspace, args: Arguments): Union {
-  const union = new Union(db.store.heap);
-  while (!args.done) openSketch(db, args.bytes()).addTo(union);
-  return union;
-}
 
 const pfadd = defineCommand({
   name: "PFADD",
@@ -31,7 +23,7 @@ const pfcount = defineCommand({
   syntax: "key [key ...]",
   arity: -2,
   keys: allKeys,
-  run: (db, args) => (args.remaining === 1 ? openSketch(db, args.bytes()) : readUnion(db, args)).count(),
+  run: (db, args) => (args.remaining === 1 ? openSketch(db, args.bytes()) : mergeKeys(db, args)).count(),
 });
 
 const pfmerge = defineCommand({
@@ -43,7 +35,7 @@ const pfmerge = defineCommand({
   writes: true,
   grows: true,
   run(db, args) {
-    const union = readUnion(db, args);
+    const union = mergeKeys(db, args);
     openSketch(db, args.at(1)).assign(union);
     return OK;
   },

@@ -71,6 +71,11 @@ export class Arguments {
     return this.at(this.advance());
   }
 
+  /** The next `count` arguments as they were sent, without moving. Equal spellings mean equal arguments. */
+  spelling(count: number): Uint8Array {
+    return this.source.subarray(this.ends[this.position - 1], this.ends[this.position + count - 1]);
+  }
+
   /** The next argument as text, for an error message. */
   text(): string {
     return toText(this.bytes());

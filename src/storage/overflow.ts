@@ -93,17 +93,20 @@ export class Overflow {
     }
   }
 
-  /** Overwrites bytes of an overflow that is not indexed. It updates the field, which the caller stores. */
-  patch(start: number, bytes: Uint8Array): void {
+  /** Overwrites bytes of an overflow that is not indexed. Returns whether that changed the field, for the caller to store. */
+  patch(start: number, bytes: Uint8Array): boolean {
+    let moved = false;
     for (let done = 0; done < bytes.length; ) {
       const index = Math.floor((start + done) / PAGE_BYTES);
       const inPage = (start + done) % PAGE_BYTES;
       const length = Math.min(bytes.length - done, PAGE_BYTES - inPage);
       const page = this.pager.shadow(this.page(index));
+      moved ||= page !== this.page(index);
       writeUint(this.field, this.directOffset(index), PAGE_NUMBER_BYTES, page);
       copyRange(bytes, done, done + length, this.pager.heap.bytes, this.pager.edit(page).address + inPage);
       done += length;
     }
+    return moved;
   }
 
   free(): void {

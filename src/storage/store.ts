@@ -18,6 +18,7 @@ import { Effects, replay } from "./effects.ts";
 import { PAGE_BYTES, type Pool, type Tenant } from "./pool.ts";
 import { Rows, type Sql } from "./rows.ts";
 import type { Tree } from "./tree.ts";
+import type { Witness } from "./witness.ts";
 
 /** A batch with more effects than this takes several journal rows, each ending between two units of work. */
 const EARLY_COMMIT_BYTES = 512 * KIB;
@@ -149,6 +150,17 @@ export class Store {
 
   scan(from: Uint8Array, to: Uint8Array, reverse = false): Cursor {
     return new Cursor(this.tree, from, to, reverse);
+  }
+
+  /** Adds the pages of an entry that `find` has just returned. */
+  addToWitness(witness: Witness, key: Uint8Array, { overflow }: Value): void {
+    witness.add(this.tree.pager.read(this.tree.locate(key).leaf));
+    for (let index = 0; overflow && index * PAGE_BYTES < overflow.length; index++)
+      witness.add(overflow.frame(index));
+  }
+
+  isUnchanged(witness: Witness): boolean {
+    return witness.holdsFor(this.tenant);
   }
 
   /** A bitwise combination of up to 8 KiB, which is not stored. */

@@ -55,7 +55,10 @@ export class Tree extends TreeReader {
     }
     const inHead = overflow ? Math.max(0, Math.min(removed, VALUE_HEAD_BYTES - offset)) : removed;
     copyRange(inserted, 0, inHead, head, offset);
-    if (inHead < removed) overflow?.patch(offset + inHead - VALUE_HEAD_BYTES, inserted.subarray(inHead));
+    const moved =
+      inHead < removed &&
+      overflow?.patch(offset + inHead - VALUE_HEAD_BYTES, inHead ? inserted.subarray(inHead) : inserted);
+    if (inHead === 0 && !moved) return;
     this.shadowPath();
     copyInto(head, this.pager.heap.bytes, this.edit(path.leaf).valueAddress(path.index));
   }

@@ -1,7 +1,7 @@
 /** Checks the kernels against plain arithmetic, and the estimates against known counts. It stores nothing. */
 import { equal, uintBytes } from "../../bytes/bytes.ts";
 import type { Heap } from "../../kernels/heap.ts";
-import { Frame, PAGE_BYTES } from "../../storage/pool.ts";
+import { PAGE_BYTES } from "../../storage/pool.ts";
 import { Draft, hashElement, rankOf, registerOf } from "./draft.ts";
 import { EMPTY_SKETCH, HEADER_BYTES, RANKS, REGISTERS } from "./format.ts";
 import { Union } from "./union.ts";
@@ -50,12 +50,13 @@ function checkDenseRegisters(heap: Heap, random: () => number): string | undefin
     bodies.push(draft.bytes().subarray(HEADER_BYTES));
   }
   const union = new Union(heap);
-  for (const [offset, body] of bodies.entries()) {
+  const paged = bodies.map((body, offset) => {
     // With no draft in use, the room of its two copies stands in for pages.
     const address = DRAFT_ADDRESS + offset * 2 * PAGE_BYTES;
     heap.bytes.set(body, address + offset);
-    union.addPaged({ pages: { frame: (index) => new Frame(address + index * PAGE_BYTES) }, offset });
-  }
+    return { pages: { pageAddress: (index: number) => address + index * PAGE_BYTES }, offset };
+  });
+  union.addPaged(paged);
   return equal(union.registers(), maxima) ? undefined : "merged registers are not the maxima";
 }
 

@@ -25,7 +25,7 @@ import {
   STALE,
   STALE_OFFSET,
 } from "./format.ts";
-import { Union } from "./union.ts";
+import { type PagedBody, Union } from "./union.ts";
 import { DRAFT_ADDRESS, REGISTERS_ADDRESS } from "./work-area.ts";
 
 const DENSE_BYTES = HEADER_BYTES + DENSE_BODY_BYTES;
@@ -104,14 +104,15 @@ export class Sketch {
     return readUint64(copyOf(header, COUNT_OFFSET, HEADER_BYTES).reverse(), 0);
   }
 
+  /** Where the registers lie, if they can be merged in place. */
+  get pagedBody(): PagedBody | undefined {
+    const { slot } = this.string;
+    const pages = this.isDense ? slot.record.overflow : undefined;
+    return pages && { pages, offset: slot.payloadOffset + HEADER_BYTES - VALUE_HEAD_BYTES };
+  }
+
   addTo(union: Union): void {
-    if (!this.exists) return;
-    const { record, payloadOffset } = this.string.slot;
-    if (this.isDense && record.overflow) {
-      union.addPaged({ pages: record.overflow, offset: payloadOffset + HEADER_BYTES - VALUE_HEAD_BYTES });
-    } else {
-      union.addDraft(this.draft());
-    }
+    if (this.exists) union.addDraft(this.draft());
   }
 
   /** Takes the registers of a union that it is part of. As in Redis, only sparse sketches give a sparse one. */

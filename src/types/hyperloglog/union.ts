@@ -1,20 +1,23 @@
 import type { Heap } from "../../kernels/heap.ts";
 import type { Integer } from "../../numbers/integer.ts";
-import { mergeGroup, type PagedBody } from "./dense-group.ts";
 import type { Draft } from "./draft.ts";
 import { estimate } from "./estimate.ts";
-import { RANKS, REGISTERS } from "./format.ts";
-import { REGISTERS_ADDRESS, SCRATCH_ADDRESS } from "./work-area.ts";
+import { DENSE_BODY_BYTES, RANKS, REGISTERS } from "./format.ts";
+import { PLANES_ADDRESS, REGISTERS_ADDRESS, SCRATCH_ADDRESS } from "./work-area.ts";
 
-/** Small enough that merging one group again is cheap, and large enough that combining the groups is too. */
-const GROUP_BODIES = 32;
+/** A dense body where it is stored: it starts a few bytes into one page, and ends in another. */
+export interface PagedBody {
+  readonly pages: { pageAddress(index: number): number };
+  readonly offset: number;
+}
+
+const BODIES_PER_PASS = 4;
 
 /** The highest rank of each register over some sketches. It lives in the work area, so there is one at a time. */
 export class Union {
   /** Whether any of the sketches was dense. */
   hasDense = false;
   private readonly heap: Heap;
-  private waiting: PagedBody[] = [];
 
   constructor(heap: Heap) {
     this.heap = heap;
@@ -26,14 +29,31 @@ export class Union {
     draft.mergeInto(REGISTERS_ADDRESS);
   }
 
-  addPaged(body: PagedBody): void {
-    this.hasDense = true;
-    if (this.waiting.push(body) === GROUP_BODIES) this.mergeWaiting();
+  /** Merges one or more dense bodies in their pages. Returns a view of their maxima, as a dense body. */
+  addPaged(bodies: readonly PagedBody[]): Uint8Array {
+    const { bytes, view, kernels } = this.heap;
+    bytes.fill(0, PLANES_ADDRESS, SCRATCH_ADDRESS);
+    for (let first = 0; first < bodies.length; first += BODIES_PER_PASS) {
+      for (let index = 0; index < BODIES_PER_PASS; index++) {
+        // A pass that is short of bodies repeats the last, which changes no maximum.
+        const { pages, offset } = bodies[Math.min(first + index, bodies.length - 1)];
+        view.setUint32(SCRATCH_ADDRESS + 8 * index, pages.pageAddress(0) + offset, true);
+        view.setUint32(SCRATCH_ADDRESS + 8 * index + 4, pages.pageAddress(1), true);
+      }
+      kernels.mergeFourDense(PLANES_ADDRESS, SCRATCH_ADDRESS);
+    }
+    kernels.joinPlanes(PLANES_ADDRESS);
+    this.mergeFirstPlane();
+    return bytes.subarray(PLANES_ADDRESS, PLANES_ADDRESS + DENSE_BODY_BYTES);
+  }
+
+  addDenseBody(body: Uint8Array): void {
+    this.heap.bytes.set(body, PLANES_ADDRESS);
+    this.mergeFirstPlane();
   }
 
   /** A view of the registers, a byte each, at `REGISTERS_ADDRESS`. */
   registers(): Uint8Array {
-    if (this.waiting.length > 0) this.mergeWaiting();
     return this.heap.bytes.subarray(REGISTERS_ADDRESS, REGISTERS_ADDRESS + REGISTERS);
   }
 
@@ -43,8 +63,8 @@ export class Union {
     return estimate(new Uint32Array(bytes.buffer, SCRATCH_ADDRESS, RANKS));
   }
 
-  private mergeWaiting(): void {
-    this.heap.kernels.mergeDense(REGISTERS_ADDRESS, mergeGroup(this.heap, this.waiting));
-    this.waiting = [];
+  private mergeFirstPlane(): void {
+    this.hasDense = true;
+    this.heap.kernels.mergeDense(REGISTERS_ADDRESS, PLANES_ADDRESS);
   }
 }
