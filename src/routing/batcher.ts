@@ -8,6 +8,7 @@
 import { ByteReader } from "../bytes/reader.ts";
 import { MIB } from "../limits.ts";
 import { encodeBatch, type Outcome, readOutcome } from "../shard/messages.ts";
+import { Reservation } from "./reservation.ts";
 
 const BATCH_BYTES_MAX = MIB;
 
@@ -48,7 +49,9 @@ class Batch {
 
   async send(sender: Sender): Promise<void> {
     try {
-      const outcomes = new ByteReader(await sender.call(encodeBatch(this.entries.splice(0))));
+      const outcomes = new ByteReader(
+        await sender.call(encodeBatch(this.entries.splice(0), Reservation.isCrowded)),
+      );
       for (const member of this.members) member.resolve(readOutcome(outcomes));
     } catch (error) {
       for (const member of this.members) member.reject(error);

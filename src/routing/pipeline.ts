@@ -21,6 +21,7 @@ export class Pipeline {
   private readonly link: ShardLink;
   private readonly listener: Listener | undefined;
   private unsent: Uint8Array;
+  private withheld = 0;
   private blocked: BlockedCommand | undefined = undefined;
 
   /** With no listener, a command that would block fails. */
@@ -41,9 +42,14 @@ export class Pipeline {
       this.blocked = undefined;
       return reply;
     }
-    const { consumed, replies, blocked } = await this.link.submit(this.unsent);
+    const { link, unsent } = this;
+    const { consumed, replies, withheld, blocked } = await (this.withheld > 0
+      ? link.submitWithRoom(unsent, this.withheld)
+      : link.submit(unsent));
+    this.withheld = withheld;
     this.unsent = consumed === this.unsent.length ? EMPTY : this.unsent.subarray(consumed);
     this.blocked = blocked;
+    link.reservation.hold(this.unsent.length + replies.length);
     return replies;
   }
 

@@ -1,7 +1,9 @@
 import { EMPTY } from "../bytes/bytes.ts";
+import { ByteReader } from "../bytes/reader.ts";
 import type { Env } from "../env.ts";
-import type { Outcome, ShardCalls } from "../shard/messages.ts";
+import { encodeBatch, type Outcome, readOutcome, type ShardCalls } from "../shard/messages.ts";
 import { Batcher, type Member, type Sender } from "./batcher.ts";
+import { Reservation } from "./reservation.ts";
 import { ShardMap } from "./shard-map.ts";
 
 /** Twice the CPU time that the platform gives a call by default. */
@@ -22,12 +24,14 @@ export class UnknownOutcomeError extends Error {
 
 /** One request's or connection's way to the shard that owns its keys. */
 export class ShardLink implements Sender {
+  readonly reservation = new Reservation();
   private readonly env: Env;
   private readonly context: Pick<ExecutionContext, "waitUntil">;
   private readonly id: DurableObjectId;
   private readonly batcher: Batcher;
   private stub: ShardCalls | undefined = undefined;
   private open: Member | undefined = undefined;
+  private submissions = 0;
   private isWatched = false;
 
   constructor(env: Env, context: Pick<ExecutionContext, "waitUntil">) {
@@ -57,9 +61,16 @@ export class ShardLink implements Sender {
         },
       };
       this.open = submission;
-      if (!this.isWatched) this.watch(submission);
+      this.submissions++;
+      if (!this.isWatched) this.watch();
       this.batcher.submit(commands, submission, this);
     });
+  }
+
+  /** Runs commands whose first reply is known to be large, once there is room for it. */
+  async submitWithRoom(commands: Uint8Array, replyBytes: number): Promise<Outcome> {
+    await this.reservation.reserve(commands.length + replyBytes);
+    return readOutcome(new ByteReader(await this.call(encodeBatch([commands], false))));
   }
 
   call(batch: Uint8Array): Promise<Uint8Array> {
@@ -85,12 +96,14 @@ export class ShardLink implements Sender {
    * Fails a submission whose sender has died. The timer also tells the runtime that a request waiting on
    * another's call is not hung. Timers are costly, so one serves many submissions, and ends with the request.
    */
-  private watch(submission: Member): void {
+  private watch(): void {
+    // Known by its number, since the timer would keep a submission's bytes alive.
+    const watched = this.submissions;
     this.isWatched = true;
     setTimeout(() => {
       this.isWatched = false;
-      if (this.open === submission) submission.reject(new Error("no answer in time"));
-      else if (this.open) this.watch(this.open);
+      if (this.submissions === watched) this.open?.reject(new Error("no answer in time"));
+      else if (this.open) this.watch();
     }, DEADLINE_MILLISECONDS);
   }
 }

@@ -15,7 +15,14 @@ import { UnreadableDataError } from "../storage/rows.ts";
 import type { Store } from "../storage/store.ts";
 import { Keyspace } from "../types/keyspace.ts";
 import type { Environment } from "./environment.ts";
-import { type BlockedCommand, beginOutcome, endOutcome, forEachEntry } from "./messages.ts";
+import {
+  type BlockedCommand,
+  beginOutcome,
+  endOutcome,
+  forEachEntry,
+  isShortOfMemory,
+  SMALL_BYTES_MAX,
+} from "./messages.ts";
 import { type Attempt, Waiters } from "./waiters.ts";
 
 /** Once a batch's replies pass this, its remaining commands are left for the caller to send again. */
@@ -91,6 +98,7 @@ export class Executor implements Server {
     const { args, writer } = this;
     const outcome = beginOutcome(writer);
     let offset = start;
+    let withheld = 0;
     let blocked: BlockedCommand | undefined;
     while (offset < end && !blocked && writer.length < BATCH_REPLY_BYTES) {
       const commandStart = offset;
@@ -99,8 +107,19 @@ export class Executor implements Server {
         writer.range(batch, commandStart, offset);
         continue;
       }
+      const replyStart = writer.length;
       offset = args.load(batch, offset);
       const wait = this.runLoaded()?.wait;
+      if (
+        writer.length - replyStart > SMALL_BYTES_MAX &&
+        isShortOfMemory(batch) &&
+        !this.lastCommand?.writes
+      ) {
+        withheld = writer.length - replyStart;
+        writer.length = replyStart;
+        offset = commandStart;
+        break;
+      }
       if (wait) {
         const command = wait.retry
           ? new RespWriter().command(wait.retry).view()
@@ -108,7 +127,7 @@ export class Executor implements Server {
         blocked = { command, timeoutMilliseconds: wait.timeoutMilliseconds };
       }
     }
-    endOutcome(writer, outcome, offset - start, blocked);
+    endOutcome(writer, outcome, { consumed: offset - start, withheld, blocked });
   }
 
   /** Runs the command in `args`, and writes its reply unless it blocks. A failure is that command's alone. */

@@ -2,22 +2,28 @@
  * What a Worker and a shard say to each other. Commands and replies travel as RESP2, so a TCP client's bytes
  * pass through as they are. Numbers are big-endian.
  *
- *   batch    = | version | entry ... |
+ *   batch    = | version | 1 if the Worker is short of memory, else 0 | entry ... |
  *   entry    = | length u32 | commands |, one caller's commands, to be run in order
- *   outcome  = | bytes of commands run u32 | length u32 | replies | length u32 | wait |, one for each entry
+ *   outcome  = | bytes of commands run u32 | length u32 | replies | withheld u32 | length u32 | wait |
  *   wait     = | timeout in ms u48 | the command to run again |, or nothing
  *
  * An error may stand in a command's place, for one that the transport refused; the shard replies with it.
- * A shard stops an entry early after a command that blocks, or when the replies grow large. The caller sends
- * the rest again. The version is there because new Workers call old objects for some minutes after a deploy.
+ * A shard stops an entry early after a command that blocks, when the batch's replies grow large, or before a read
+ * whose reply a Worker short of memory should make room for. The caller sends the rest again.
+ * The version is there because new Workers call old objects for some minutes after a deploy.
  */
 import { copyInto, EMPTY, writeUint } from "../bytes/bytes.ts";
 import { ByteReader } from "../bytes/reader.ts";
+import { KIB } from "../limits.ts";
 import type { RespWriter } from "../protocol/resp-writer.ts";
 
 const VERSION = 1;
+const HEADER_BYTES = 2;
 const LENGTH_BYTES = 4;
 const TIMEOUT_BYTES = 6;
+
+/** Requests and replies up to this size need no room made for them. */
+export const SMALL_BYTES_MAX = 128 * KIB;
 
 export interface BlockedCommand {
   readonly command: Uint8Array;
@@ -29,6 +35,8 @@ export interface Outcome {
   /** Bytes of the entry that were run, a blocked command included. */
   readonly consumed: number;
   readonly replies: Uint8Array;
+  /** The size of the next command's reply, if the entry stopped for that, else 0. */
+  readonly withheld: number;
   readonly blocked: BlockedCommand | undefined;
 }
 
@@ -52,10 +60,13 @@ export interface ShardCalls {
   cancelWait(id: string): Promise<void>;
 }
 
-export function encodeBatch(entries: readonly Uint8Array[]): Uint8Array {
-  const batch = new Uint8Array(entries.reduce((sum, entry) => sum + LENGTH_BYTES + entry.length, 1));
+export function encodeBatch(entries: readonly Uint8Array[], isShortOfMemory: boolean): Uint8Array {
+  const batch = new Uint8Array(
+    entries.reduce((sum, entry) => sum + LENGTH_BYTES + entry.length, HEADER_BYTES),
+  );
   batch[0] = VERSION;
-  let offset = 1;
+  batch[1] = Number(isShortOfMemory);
+  let offset = HEADER_BYTES;
   for (const entry of entries) {
     writeUint(batch, offset, LENGTH_BYTES, entry.length);
     copyInto(entry, batch, offset + LENGTH_BYTES);
@@ -64,11 +75,14 @@ export function encodeBatch(entries: readonly Uint8Array[]): Uint8Array {
   return batch;
 }
 
+export function isShortOfMemory(batch: Uint8Array): boolean {
+  return batch[1] === 1;
+}
+
 /** Calls `visit` with where each entry's commands start and end in the batch. */
 export function forEachEntry(batch: Uint8Array, visit: (start: number, end: number) => void): void {
-  const reader = new ByteReader(batch);
-  if (reader.byte() !== VERSION)
-    throw new Error("The shard runs another release of Skerry; try again shortly");
+  if (batch[0] !== VERSION) throw new Error("The shard runs another release of Skerry; try again shortly");
+  const reader = new ByteReader(batch, HEADER_BYTES);
   while (!reader.done) {
     const length = reader.uint(LENGTH_BYTES);
     reader.offset += length;
@@ -84,13 +98,12 @@ export function beginOutcome(writer: RespWriter): number {
 export function endOutcome(
   writer: RespWriter,
   start: number,
-  consumed: number,
-  blocked?: BlockedCommand,
+  { consumed, withheld, blocked }: Omit<Outcome, "replies">,
 ): void {
   writeUint(writer.buffer, start, LENGTH_BYTES, consumed);
   writeUint(writer.buffer, start + LENGTH_BYTES, LENGTH_BYTES, writer.length - start - 2 * LENGTH_BYTES);
   const command = blocked?.command ?? EMPTY;
-  writer.uint(command.length, LENGTH_BYTES);
+  writer.uint(withheld, LENGTH_BYTES).uint(command.length, LENGTH_BYTES);
   if (!blocked) return;
   const timeout = Math.min(Math.ceil(blocked.timeoutMilliseconds), 256 ** TIMEOUT_BYTES - 1);
   writer.uint(timeout, TIMEOUT_BYTES).bytes(command);
@@ -99,10 +112,11 @@ export function endOutcome(
 export function readOutcome(reader: ByteReader): Outcome {
   const consumed = reader.uint(LENGTH_BYTES);
   const replies = reader.bytes(reader.uint(LENGTH_BYTES));
+  const withheld = reader.uint(LENGTH_BYTES);
   const length = reader.uint(LENGTH_BYTES);
   const blocked =
     length === 0
       ? undefined
       : { timeoutMilliseconds: reader.uint(TIMEOUT_BYTES), command: reader.bytes(length) };
-  return { consumed, replies, blocked };
+  return { consumed, replies, withheld, blocked };
 }

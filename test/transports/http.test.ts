@@ -192,6 +192,26 @@ describe("limits", () => {
     expect((await (await request("/get/key")).json()).result === value).toBe(true);
   });
 
+  it("serves large requests and replies that arrive together, even behind one that has stalled", async () => {
+    const stalled = await skerry.connect();
+    await stalled.send("*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$16000000\r\nstart", 0);
+    const value = Buffer.alloc(6 * MIB, "skerry");
+    const overResp = async (key: string) => (await skerry.connect()).call("SET", key, value);
+    const overHttp = async (key: string) => (await (await request(`/set/${key}`, value)).json()).result;
+    const replies = await Promise.all([...["a", "b", "c"].map(overResp), ...["d", "e", "f"].map(overHttp)]);
+    expect(replies).toEqual(Array(6).fill("OK"));
+    const reading = async (key: string) =>
+      (await skerry.connect()).pipeline([
+        ["INCR", "n"],
+        ["GET", key],
+        ["GETDEL", key],
+      ]);
+    for (const [, read, taken] of await Promise.all([..."abcdef"].map(reading))) {
+      expect([value.equals(read), value.equals(taken)]).toEqual([true, true]);
+    }
+    expect(await call("GET", "n")).toBe("6");
+  });
+
   it("refuses a reply past 16 MiB, and names the way round", async () => {
     await call("SETBIT", "huge", 2 ** 32 - 1, 1);
     expect(await answer("/get/huge")).toEqual([

@@ -33,9 +33,14 @@ function commandRoute(decode: (body: Uint8Array, url: string) => Uint8Array, isP
     if (!isAuthorized(context)) return errorResponse("WRONGPASS invalid or missing auth token", 401);
     if (method === "HEAD") return new Response(null);
     const format = requestedFormat(request.headers);
-    const commands = decode(await readBody(request), request.url);
     const link = new ShardLink(context.env, context.executionCtx);
-    return new Responder(request, format, isPipeline).respond(link, commands);
+    try {
+      const commands = decode(await readBody(request, link.reservation), request.url);
+      return await new Responder(request, link, format, isPipeline).respond(commands);
+    } catch (error) {
+      link.reservation.hold(0);
+      throw error;
+    }
   };
 }
 

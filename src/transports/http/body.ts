@@ -1,6 +1,7 @@
 import { ByteWriter } from "../../bytes/writer.ts";
 import { REQUEST_BYTES_MAX } from "../../limits.ts";
 import { requestTooLarge } from "../../protocol/errors.ts";
+import type { Reservation } from "../../routing/reservation.ts";
 
 /**
  * An oversized body is read and dropped up to here. A client that is cut off while sending sees a network
@@ -8,15 +9,21 @@ import { requestTooLarge } from "../../protocol/errors.ts";
  */
 const DISCARDED_BYTES_MAX = 8 * REQUEST_BYTES_MAX;
 
-export async function readBody(request: Request): Promise<Uint8Array> {
-  const declared = request.headers.get("content-length");
-  if (declared !== null && Number(declared) <= REQUEST_BYTES_MAX) return request.bytes();
+export async function readBody(request: Request, reservation: Reservation): Promise<Uint8Array> {
+  const declared = Number(request.headers.get("content-length") ?? Number.NaN);
+  if (declared <= REQUEST_BYTES_MAX) {
+    const turn = reservation.reserve(declared);
+    if (turn) await turn;
+    return request.bytes();
+  }
   const body = new ByteWriter(0);
   let received = 0;
   for await (const chunk of request.body ?? []) {
     received += chunk.length;
     if (received > DISCARDED_BYTES_MAX) break;
-    if (received <= REQUEST_BYTES_MAX && declared === null) body.bytes(chunk);
+    if (received > REQUEST_BYTES_MAX || declared > REQUEST_BYTES_MAX) continue;
+    await reservation.reserve(received);
+    body.bytes(chunk);
   }
   if (received > REQUEST_BYTES_MAX) throw requestTooLarge();
   return body.view();

@@ -17,6 +17,7 @@ const sharedWriter = new ByteWriter(16 * 1024);
 
 export class Responder implements Listener {
   private readonly request: Request;
+  private readonly link: ShardLink;
   private readonly format: ReplyFormat;
   private readonly isPipeline: boolean;
   private status = 200;
@@ -24,29 +25,31 @@ export class Responder implements Listener {
   private begin: ((response: Response) => void) | undefined = undefined;
   private stream: WritableStreamDefaultWriter | undefined = undefined;
 
-  constructor(request: Request, format: ReplyFormat, isPipeline: boolean) {
+  constructor(request: Request, link: ShardLink, format: ReplyFormat, isPipeline: boolean) {
+    this.link = link;
     this.request = request;
     this.format = format;
     this.isPipeline = isPipeline;
   }
 
-  async respond(link: ShardLink, commands: Uint8Array): Promise<Response> {
+  async respond(commands: Uint8Array): Promise<Response> {
     // RESP2 has no white space to probe a waiting client with.
-    const pipeline = new Pipeline(link, this.format === "resp2" ? undefined : this, commands);
+    const pipeline = new Pipeline(this.link, this.format === "resp2" ? undefined : this, commands);
     const replies = await pipeline.next();
     if (pipeline.done && replies.length < PIECE_BYTES) {
       this.out.clear();
       this.bracket("[");
       for (const _ of this.write(replies));
       this.bracket("]");
+      this.link.reservation.hold(0);
       return this.response(this.out.takeOwned());
     }
     this.out = new ByteWriter();
     return new Promise((resolve, reject) => {
       this.begin = resolve;
-      this.relay(replies, pipeline).catch((error) =>
-        this.stream ? this.stream.abort(error) : reject(error),
-      );
+      this.relay(replies, pipeline)
+        .catch((error) => (this.stream ? this.stream.abort(error) : reject(error)))
+        .finally(() => this.link.reservation.hold(0));
     });
   }
 
@@ -101,6 +104,7 @@ export class Responder implements Listener {
       this.stream = writable.getWriter();
       this.begin?.(this.response(readable));
     }
+    this.link.reservation.renew();
     return this.stream.write(this.out.takeOwned());
   }
 

@@ -43,6 +43,7 @@ class Connection implements Listener {
       if (!(error instanceof ReplyError || error instanceof UnknownOutcomeError)) throw error;
       writer.write(new RespWriter().error(error.message).view());
     }
+    this.link.reservation.hold(0);
     await writer.close();
     await this.linger();
   }
@@ -68,6 +69,8 @@ class Connection implements Listener {
   }
 
   private async fill(): Promise<void> {
+    const turn = this.link.reservation.reserve(this.framer.awaitedBytes);
+    if (turn) await turn;
     const chunk = await this.input.read();
     if (chunk) this.framer.push(chunk);
     else this.closing = true;

@@ -34,6 +34,9 @@ export class Framer {
   /** Whether the last result of `next` is one command that the connection must answer itself. */
   isLocal = false;
 
+  /** How long the incomplete command is known to be, once `next` has asked for more bytes. */
+  awaitedBytes = 0;
+
   private readonly input = new ByteWriter(2048);
   private readonly inline = new RespWriter(0);
   /** Where the first command not yet returned begins. */
@@ -84,6 +87,7 @@ export class Framer {
       // An empty array is skipped, as in Redis.
       const isEmpty = this.checkedBytes === 0;
       this.checkedBytes = 0;
+      this.awaitedBytes = 0;
       if ((isEmpty || this.scannedIsLocal) && !isFirst) break;
       this.start = end;
       if (isEmpty) return undefined;
@@ -115,6 +119,7 @@ export class Framer {
       if (size < 0 || size > 2 ** 29) throw protocolError("invalid bulk length");
       at = data + size + 2;
       this.checkSize(at - this.start);
+      this.awaitedBytes = at - this.start;
       if (at > length) return INCOMPLETE;
       if (buffer[at - 2] !== CR || buffer[at - 1] !== LF)
         throw protocolError("expected CRLF after bulk data");

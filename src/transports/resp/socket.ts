@@ -1,6 +1,7 @@
 /** A TCP socket's two directions, with the memory that each may hold kept small. */
 import { ByteWriter } from "../../bytes/writer.ts";
 import { KIB, MIB } from "../../limits.ts";
+import { Reservation } from "../../routing/reservation.ts";
 
 /** Hundreds of quiet connections must fit one isolate, so only a busy one gets a large buffer. */
 const READ_BYTES_MIN = 4 * KIB;
@@ -78,6 +79,8 @@ export class SocketWriter {
   /** Set once a write has failed, which means that the client has gone. */
   failed = false;
   private readonly writer: WritableStreamDefaultWriter;
+  private readonly reservation = new Reservation();
+  private unsentBytes = 0;
 
   constructor(writable: WritableStream) {
     this.writer = writable.getWriter();
@@ -87,13 +90,11 @@ export class SocketWriter {
   write(bytes: Uint8Array): Promise<void> | undefined {
     const { length } = bytes;
     if (length === 0) return undefined;
-    backlogBytes += length;
+    this.addUnsent(length);
     const written = this.writer.write(bytes).then(
+      () => this.addUnsent(-length),
       () => {
-        backlogBytes -= length;
-      },
-      () => {
-        backlogBytes -= length;
+        this.addUnsent(-length);
         this.failed = true;
       },
     );
@@ -103,5 +104,11 @@ export class SocketWriter {
   /** Sends what is queued, and ends the output. A client that has gone is no error. */
   close(): Promise<void> {
     return this.writer.close().catch(() => undefined);
+  }
+
+  private addUnsent(bytes: number): void {
+    backlogBytes += bytes;
+    this.unsentBytes += bytes;
+    this.reservation.hold(this.unsentBytes);
   }
 }
