@@ -55,7 +55,8 @@ describeComparison("bitmaps", {
       () => ["GETBIT", key(), offset()],
       () => ["BITCOUNT", key(), ...dice.maybe(index(), index(), ...unit())],
       () => ["BITPOS", key(), dice.below(2), ...dice.maybe(index(), ...dice.maybe(index(), ...unit()))],
-      () => ["BITOP", dice.pick(operators), key(), ...dice.several(1, 4, key)],
+      // Sources are read eight at a time, so the longer lists take up to three rounds.
+      () => ["BITOP", dice.pick(operators), key(), ...dice.several(1, dice.pick([4, 4, 20]), key)],
       () => ["BITFIELD", key(), ...dice.several(0, 4, field)],
       () => [
         "BITFIELD_RO",
