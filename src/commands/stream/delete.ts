@@ -74,7 +74,7 @@ function readDeleteOptions(args: Arguments): { policy: ReferencePolicy; block: I
 }
 
 function deleteUnder(policy: ReferencePolicy, stream: Stream, id: StreamId): number {
-  if (policy === "ACKED" && new Needs(stream).has(id)) return STILL_NEEDED;
+  if (policy === "ACKED" && new Needs(stream, id).has(id)) return STILL_NEEDED;
   if (policy === "DELREF") removeReferences(stream, id);
   return stream.delete(id) ? DELETED : NOT_FOUND;
 }

@@ -1,55 +1,77 @@
 /** What a stream's groups still need of its entries, for the ACKED and DELREF forms of deleting. */
 import { Group } from "./group.ts";
 import type { StreamId } from "./id.ts";
+import type { IdIndex } from "./id-index.ts";
 import { PendingList } from "./pending.ts";
 import type { Stream } from "./stream.ts";
 
 /** KEEPREF leaves pending lists alone, DELREF clears the entry from them, and ACKED spares what is needed. */
 export type ReferencePolicy = "KEEPREF" | "DELREF" | "ACKED";
 
-/** Tells, of IDs in rising order, which some group has pending or has yet to read. */
-export class Needs {
-  private readonly stream: Stream;
-  /** The least needed ID from the last one asked about on, or undefined if there is none. */
-  private next: StreamId | undefined = undefined;
-  private isStarted = false;
-  /** What follows `next` in the pending list that has it. Pending IDs come in runs, so this usually answers. */
-  private following: Iterator<StreamId> | undefined = undefined;
+/** Pending lists that `Needs` follows side by side. Any others are looked up again as their IDs come. */
+const FOLLOWED_LISTS_MAX = 1000;
 
-  constructor(stream: Stream) {
-    this.stream = stream;
+/** Follows one group's pending IDs upwards. */
+class PendingWalk {
+  /** Undefined past the last. */
+  id: StreamId | undefined;
+  private readonly ids: IdIndex;
+  private rest: Iterator<StreamId>;
+
+  constructor(group: Group, from: StreamId) {
+    this.ids = new PendingList(group).ids;
+    this.rest = this.ids.take(from, Infinity);
+    this.id = this.rest.next().value;
   }
 
-  has(id: StreamId): boolean {
-    if (!this.isStarted || this.next?.isBefore(id)) {
-      this.isStarted = true;
-      this.next = this.following?.next().value;
-      if (!this.next?.equals(id)) this.seek(id);
+  /** Moves to the first pending ID from `id` on, which is usually one step away, and tells whether it is `id`. */
+  reaches(id: StreamId): boolean {
+    if (this.id?.isBefore(id)) this.id = this.rest.next().value;
+    if (this.id?.isBefore(id)) {
+      this.rest = this.ids.take(id, Infinity);
+      this.id = this.rest.next().value;
     }
-    return this.next?.equals(id) === true;
-  }
-
-  private seek(from: StreamId): void {
-    this.next = undefined;
-    for (const group of Group.all(this.stream)) {
-      const pending = new PendingList(group).ids.take(from, Infinity);
-      const firstPending: StreamId | undefined = pending.next().value;
-      const firstUnread = group.lastId.isBefore(from) ? from : group.lastId.next();
-      for (const needed of [firstPending, firstUnread]) {
-        if (!needed || (this.next && !needed.isBefore(this.next))) continue;
-        this.next = needed;
-        this.following = pending;
-      }
-      if (this.next?.equals(from)) return;
-    }
+    return this.id?.equals(id) === true;
   }
 }
 
-/** The last ID that every group has read. Undefined if there is no group. */
-export function readByAll(stream: Stream): StreamId | undefined {
-  let least: StreamId | undefined;
-  for (const { lastId } of Group.all(stream)) if (!least || lastId.isBefore(least)) least = lastId;
-  return least;
+/** Tells, of IDs that rise from `first`, which some group has pending or has yet to read. */
+export class Needs {
+  private readonly stream: Stream;
+  private walks: PendingWalk[] = [];
+  /** The least pending ID of the lists that are not followed. */
+  private horizon: StreamId | undefined = undefined;
+  /** The last ID that every group has read. */
+  private lastRead: StreamId | undefined = undefined;
+
+  constructor(stream: Stream, first: StreamId) {
+    this.stream = stream;
+    this.survey(first);
+  }
+
+  has(id: StreamId): boolean {
+    if (this.isUnread(id) || this.walks.some((walk) => walk.reaches(id))) return true;
+    if (!this.horizon?.isBefore(id)) return this.horizon?.equals(id) === true;
+    this.survey(id);
+    return this.has(id);
+  }
+
+  /** Whether some group has yet to read `id`, and so every later one. */
+  isUnread(id: StreamId): boolean {
+    return this.lastRead?.isBefore(id) === true;
+  }
+
+  private survey(from: StreamId): void {
+    this.walks = [];
+    this.horizon = undefined;
+    for (const group of Group.all(this.stream)) {
+      if (!this.lastRead || group.lastId.isBefore(this.lastRead)) this.lastRead = group.lastId;
+      const walk = new PendingWalk(group, from);
+      if (!walk.id) continue;
+      if (this.walks.length < FOLLOWED_LISTS_MAX) this.walks.push(walk);
+      else if (!this.horizon || walk.id.isBefore(this.horizon)) this.horizon = walk.id;
+    }
+  }
 }
 
 export function removeReferences(stream: Stream, id: StreamId): void {

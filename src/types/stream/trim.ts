@@ -1,7 +1,7 @@
 import { successor } from "../../bytes/bytes.ts";
 import type { StreamId } from "./id.ts";
 import type { StreamNode } from "./nodes.ts";
-import { Needs, type ReferencePolicy, readByAll, removeReferencesBetween } from "./references.ts";
+import { Needs, type ReferencePolicy, removeReferencesBetween } from "./references.ts";
 import type { Stream } from "./stream.ts";
 
 export interface Trim {
@@ -93,8 +93,7 @@ function trimUnneeded(stream: Stream, rule: Trim): number {
   const { store, entries, header, nodes } = stream;
   const { threshold } = rule;
   const lengthBefore = header.length;
-  const lastRead = readByAll(stream);
-  const needs = new Needs(stream);
+  const needs = new Needs(stream, stream.firstId);
   let run: { readonly start: Uint8Array; last: Uint8Array } | undefined;
   const endRun = () => {
     if (run) store.deleteRange(run.start, successor(run.last));
@@ -102,7 +101,7 @@ function trimUnneeded(stream: Stream, rule: Trim): number {
   };
   header.firstNodeLength = 0;
   for (const node of nodes.all()) {
-    if (isShortEnough(rule, header.length) || lastRead?.isBefore(node.firstId)) break;
+    if (isShortEnough(rule, header.length) || needs.isUnread(node.firstId)) break;
     let length = store.count(entries.key(node.firstId), entries.keyAfter(node.lastId));
     if (lengthBefore - header.length + length > rule.limit) break;
     const isBeyond = isWhollyBeyond(rule, node, length, header.length);
