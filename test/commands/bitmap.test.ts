@@ -29,6 +29,16 @@ describeContract("bitmaps", {
     ["BITCOUNT rest", 1_000_006],
     ["BITPOS rest 0 1", 1_000_000],
   ],
+  "reaches the last bit of the longest string": [
+    ["SETBIT far 4294967295 1", 0],
+    ["BITPOS far 1", 4_294_967_295],
+    ["BITPOS far 1 4294967296 -1 BIT", -1],
+    ["BITCOUNT far 2147483648 4294967295 BIT", 1],
+    ["BITFIELD far GET u8 4294967295 SET u8 #536870911 255", [128, 1]],
+    ["BITPOS far 0 -1", 4_294_967_296],
+    ["APPEND far x", error("ERR string exceeds maximum allowed size (proto-max-bulk-len)")],
+    [["SETRANGE", "far", 536_870_912, ""], 536_870_912],
+  ],
   "pads with zeros in BITPOS only when no end is given": [
     ["BITFIELD ones SET u16 0 65535", [0]],
     ["BITPOS ones 0", 16],

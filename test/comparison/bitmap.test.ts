@@ -2,6 +2,8 @@ import { describeComparison } from "../support/comparison.ts";
 
 const KEYS = ["a", "b", "c", "{tag}d", "e".repeat(1500)];
 const CHUNK_BITS = 65_536;
+/** Redis saturates a signed SET of this to the wrong end. */
+const INT64_MIN = -(2n ** 63n);
 
 describeComparison("bitmaps", {
   readBack: KEYS.flatMap((key) => [
@@ -15,7 +17,7 @@ describeComparison("bitmaps", {
     const offset = () =>
       dice.pick([dice.below(64), near(4096), near(dice.below(6) * CHUNK_BITS), dice.below(5 * CHUNK_BITS)]);
     const index = () =>
-      dice.pick([offset(), offset() >> 3, -offset(), -dice.below(20), -(2n ** 63n), 2n ** 63n - 1n]);
+      dice.pick([offset(), offset() >> 3, -offset(), -dice.below(20), INT64_MIN, 2n ** 63n - 1n]);
     const unit = () => dice.maybe(dice.pick(["BIT", "byte"]));
     const type = () =>
       dice.pick([`u${dice.between(1, 63)}`, `i${dice.between(1, 64)}`, "i64", "u63", "u8", "i1"]);
@@ -25,6 +27,10 @@ describeComparison("bitmaps", {
         dice.between(-300, 300),
         BigInt.asIntN(64, (1n << BigInt(dice.below(64))) - BigInt(dice.below(3))),
       ]);
+    const assigned = () => {
+      const value = operand();
+      return value === INT64_MIN ? -(2n ** 62n) : value;
+    };
     /** Lengths and densities on either side of each change of form. */
     const bytes = () => {
       const length = dice.pick([
@@ -44,7 +50,7 @@ describeComparison("bitmaps", {
     const field = () =>
       dice.pick([
         ["GET", type(), place()],
-        ["SET", type(), place(), operand()],
+        ["SET", type(), place(), assigned()],
         ["INCRBY", type(), place(), operand()],
         ["OVERFLOW", dice.pick(["WRAP", "SAT", "fail"])],
       ]);
@@ -78,5 +84,8 @@ describeComparison("bitmaps", {
     ];
     return () => dice.pick(makers)();
   },
-  allows: ([name, ...args]) => /^(bit|getbit|setbit)/i.test(String(name)) && args.length > 0,
+  allows: ([name, ...args]) =>
+    /^(bit|getbit|setbit)/i.test(String(name)) &&
+    args.length > 0 &&
+    !(args.includes("SAT") && args.map(String).includes(String(INT64_MIN))),
 });

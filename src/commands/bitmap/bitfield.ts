@@ -66,7 +66,10 @@ function wrap({ signed, width }: Field, value: bigint): bigint {
   return signed ? BigInt.asIntN(width, value) : BigInt.asUintN(width, value);
 }
 
-/** What a field holds after `value` is written to it, or undefined if the write fails. */
+/**
+ * What a field holds after `value` is written to it, or undefined if the write fails. Redis's own check
+ * overflows for a signed SET near -2^63, so that SAT gives the maximum there; here it gives the minimum.
+ */
 function fit(field: Field, value: bigint, rule: OverflowRule): bigint | undefined {
   const wrapped = wrap(field, value);
   if (wrapped === value || rule === "WRAP") return wrapped;
