@@ -6,6 +6,7 @@ import { BIT_OPERATORS } from "../../storage/combine.ts";
 import { openString, storeCombination } from "../../types/string.ts";
 import { defineCommand } from "../command.ts";
 import { firstKey, keyRange } from "../key-spec.ts";
+import { offsetFromIndex } from "../range-index.ts";
 import { BAD_OFFSET, checkedOffset } from "./offset.ts";
 
 const BAD_BIT = "ERR bit is not an integer or out of range";
@@ -21,8 +22,7 @@ function readUnit(args: Arguments): number {
 /** The first and last bit of a range in a string of `length` bytes. Negative ends count from its end. */
 function bitRange(start: Integer, end: Integer, unit: number, length: number): [first: number, last: number] {
   const steps = (length * 8) / unit;
-  const clamp = (index: number): number => Math.max(index < 0 ? index + steps : index, 0);
-  return [clamp(Number(start)) * unit, Math.min(clamp(Number(end)) + 1, steps) * unit - 1];
+  return [offsetFromIndex(start, steps) * unit, Math.min(offsetFromIndex(end, steps) + 1, steps) * unit - 1];
 }
 
 export const setbit = defineCommand({

@@ -1,9 +1,9 @@
 import { EMPTY } from "../../bytes/bytes.ts";
-import type { Integer } from "../../numbers/integer.ts";
 import { ReplyError } from "../../protocol/errors.ts";
 import { openString } from "../../types/string.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { firstKey } from "../key-spec.ts";
+import { offsetFromIndex } from "../range-index.ts";
 
 function defineGetRange(name: string, summary: string): Command {
   return defineCommand({
@@ -24,11 +24,6 @@ function defineGetRange(name: string, summary: string): Command {
       return from < to ? string.read(from, to) : EMPTY;
     },
   });
-}
-
-/** A negative index counts from the end, and stops at the start. */
-function offsetFromIndex(index: Integer, length: number): number {
-  return Math.max(index < 0 ? Number(index) + length : Number(index), 0);
 }
 
 export const rangeCommands: readonly Command[] = [
