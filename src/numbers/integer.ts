@@ -1,4 +1,4 @@
-import { allocate, fromText, readUint, toText, writeUint } from "../bytes/bytes.ts";
+import { fromText, readUint, toText, writeUint } from "../bytes/bytes.ts";
 
 /**
  * An exact integer: a `number` whenever it is a safe one, else a `bigint`. Every value has one form, so `===`
@@ -64,10 +64,4 @@ export function readUint64(bytes: Uint8Array, offset: number): Integer {
 export function writeUint64(bytes: Uint8Array, offset: number, value: Integer): void {
   if (typeof value === "number") writeUint(bytes, offset, 8, value);
   else new DataView(bytes.buffer, bytes.byteOffset).setBigUint64(offset, value);
-}
-
-export function uint64Bytes(value: Integer): Uint8Array {
-  const bytes = allocate(8);
-  writeUint64(bytes, 0, value);
-  return bytes;
 }

@@ -17,7 +17,7 @@ import { KEY_BYTES_MAX, KIB } from "../limits.ts";
 import { type Integer, writeUint64 } from "../numbers/integer.ts";
 import { ReplyError } from "../protocol/errors.ts";
 
-export const PLAIN_KEYS: Uint8Array = Uint8Array.of(1);
+const PLAIN_KEYS: Uint8Array = Uint8Array.of(1);
 export const TAGGED_KEYS: Uint8Array = Uint8Array.of(2);
 export const EXPIRIES: Uint8Array = Uint8Array.of(3);
 export const COUNTERS: Uint8Array = Uint8Array.of(4);

@@ -19,7 +19,7 @@ import type { Keyspace } from "./keyspace.ts";
 import type { Slot } from "./slot.ts";
 
 /** A string written whole stays inline up to here. With its record's header it fits two overflow pages. */
-export const INLINE_STRING_BYTES_MAX = 16 * KIB;
+const INLINE_STRING_BYTES_MAX = 16 * KIB;
 
 /** A string that is growing in place turns into chunks here, since each step would copy all of it. */
 const GROWING_INLINE_BYTES_MAX = 512;

@@ -10,11 +10,11 @@ import {
   type Input,
   intersection,
   type Operation,
-  openSource,
   union,
 } from "../../types/sorted-set/algebra.ts";
 import { SortedSetBuilder } from "../../types/sorted-set/builder.ts";
 import { EntryBuffer } from "../../types/sorted-set/entry-buffer.ts";
+import { openSortedSet } from "../../types/sorted-set/sorted-set.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { countedKeys, firstKey } from "../key-spec.ts";
 import { readAtLeast, readSourceKeys } from "./arguments.ts";
@@ -26,7 +26,7 @@ function readInputs(db: Keyspace, args: Arguments, name: string): Input[] {
   if (count < 1)
     throw new ReplyError(`ERR at least 1 input key is needed for '${name.toLowerCase()}' command`);
   if (count > args.remaining) throw syntaxError();
-  return readSourceKeys(args, count).map((key) => ({ source: openSource(db, key), weight: 1 }));
+  return readSourceKeys(args, count).map((key) => ({ source: openSortedSet(db, key), weight: 1 }));
 }
 
 function readOptions(args: Arguments, inputs: readonly Input[], weighs: boolean, replies: boolean) {

@@ -3,21 +3,15 @@
  * member of each source.
  */
 import { compare, equal } from "../../bytes/bytes.ts";
-import type { Keyspace } from "../keyspace.ts";
 import type { Walk } from "./indexes.ts";
 import { Merge } from "./merge.ts";
-import { openSortedSet } from "./sorted-set.ts";
 
 /** All that the algebra asks of a key. */
-export interface Source {
+interface Source {
   readonly size: number;
   score(member: Uint8Array): number | undefined;
   /** In the order of the members' bytes. */
   walkMembers(): Walk;
-}
-
-export function openSource(db: Keyspace, key: Uint8Array): Source {
-  return openSortedSet(db, key);
 }
 
 export const AGGREGATES = ["SUM", "MIN", "MAX", "COUNT"] as const;

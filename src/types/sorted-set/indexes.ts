@@ -71,7 +71,7 @@ export interface Walk extends Entry {
 export const NO_ENTRIES: Walk = { member: EMPTY, score: 0, next: () => false };
 
 /** A walk in order of member. */
-export class MemberWalk implements Walk {
+class MemberWalk implements Walk {
   member: Uint8Array = EMPTY;
   readonly cursor: Cursor;
   private readonly offset: number;
@@ -98,7 +98,7 @@ export class MemberWalk implements Walk {
 }
 
 /** A walk in order of score, of at most `remaining` entries. */
-export class ScoreWalk implements Walk {
+class ScoreWalk implements Walk {
   score = 0;
   readonly cursor: Cursor;
   private readonly offset: number;
