@@ -208,7 +208,8 @@ export class Store {
   private rebuild(): void {
     this.loaded = false;
     const durable = new DurableTree(this.pool, this.tenant, this.rows);
-    durable.applyBulk(() => replay(durable.tree, this.effects.view()));
+    // A copy, since the tree remembers the last keys that it was given and the effects' buffer is reused.
+    durable.applyBulk(() => replay(durable.tree, this.effects.view().slice()));
     this.durable = durable;
     this.tree = durable.tree;
     this.loaded = true;

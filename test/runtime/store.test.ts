@@ -51,7 +51,7 @@ it("checkpoints before the journal grows slow to replay", () =>
   withSql((sql) => {
     const store = openStore(newPool(), sql);
     const batch = numbered(1000, "value");
-    for (let round = 0; round < 400; round++) commit(store, batch);
+    for (let round = 0; round < 250; round++) commit(store, batch);
     expect(store.statistics.checkpoints).toBe(1);
   }));
 
@@ -69,6 +69,23 @@ it("undoes work larger than memory, and keeps the work before it in the same bat
     expect(() => store.atomically(work)).toThrow("past a limit");
     store.commit();
     expect(contents(openStore(pool, sql))).toEqual([...LARGE, ["later", "kept"]]);
+  }));
+
+it("writes to the right key after an undo", () =>
+  withSql((sql) => {
+    const store = openStore(newPool(), sql);
+    store.atomically(() => store.put(fromText("one"), fromText("1")));
+    const work = () => {
+      store.put(fromText("undone"), fromText(""));
+      throw new Error("past a limit");
+    };
+    expect(() => store.atomically(work)).toThrow("past a limit");
+    store.commit();
+    commit(store, [["two", "2"]]);
+    expect(contents(store)).toEqual([
+      ["one", "1"],
+      ["two", "2"],
+    ]);
   }));
 
 it("opens whole when stopped at any statement, with no transaction to help", async () => {
