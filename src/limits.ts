@@ -18,6 +18,9 @@ export const INLINE_BYTES_MAX = 64 * KIB;
 /** Bytes in a command from a connection that has not authenticated, so that strangers cannot fill memory. */
 export const UNAUTHENTICATED_BYTES_MAX = 16 * KIB;
 
+/** How long a client may read none of a large reply that others need the memory of, before it is dropped. */
+export const STALLED_READER_MILLISECONDS = 10_000;
+
 /** Bytes in a key: twice what Upstash allows. Keys are compared whole on every use. */
 export const KEY_BYTES_MAX = 64 * KIB;
 

@@ -1,9 +1,12 @@
 import { EMPTY, fromText } from "../bytes/bytes.ts";
-import type { BlockedCommand } from "../shard/messages.ts";
+import { KIB } from "../limits.ts";
+import { type BlockedCommand, leadingCommands } from "../shard/messages.ts";
 import type { ShardLink } from "./shard-link.ts";
 
 /** A wait is renewed this often, so that a shard is not kept awake for long by a Worker that has died. */
 const LEASE_MILLISECONDS = 25_000;
+
+const WINDOW_BYTES_MIN = 16 * KIB;
 
 const TIMED_OUT = fromText("*-1\r\n").slice();
 const CANNOT_BLOCK = fromText("-ERR a command cannot block in this response format\r\n").slice();
@@ -21,6 +24,8 @@ export class Pipeline {
   private readonly link: ShardLink;
   private readonly listener: Listener | undefined;
   private unsent: Uint8Array;
+  /** After an early stop only so much is sent again, or a pipeline that often stops would take quadratic time. */
+  private windowBytes = Number.POSITIVE_INFINITY;
   private withheld = 0;
   private blocked: BlockedCommand | undefined = undefined;
 
@@ -37,23 +42,30 @@ export class Pipeline {
 
   /** The next replies, in RESP2: usually all of them, and perhaps none. */
   async next(): Promise<Uint8Array> {
-    if (this.blocked) {
-      const reply = this.listener ? await this.wait(this.blocked, this.listener) : CANNOT_BLOCK;
-      this.blocked = undefined;
-      return reply;
-    }
+    if (this.blocked) return this.finishBlocked(this.blocked);
     const { link, unsent } = this;
+    const commands = leadingCommands(unsent, this.windowBytes);
     const { consumed, replies, withheld, blocked } = await (this.withheld > 0
-      ? link.submitWithRoom(unsent, this.withheld)
-      : link.submit(unsent));
+      ? link.submitWithRoom(commands, this.withheld)
+      : link.submit(commands));
+    this.unsent = consumed === unsent.length ? EMPTY : unsent.subarray(consumed);
+    this.windowBytes = Math.max(2 * consumed, WINDOW_BYTES_MIN);
     this.withheld = withheld;
-    this.unsent = consumed === this.unsent.length ? EMPTY : this.unsent.subarray(consumed);
     this.blocked = blocked;
     link.reservation.hold(this.unsent.length + replies.length);
     return replies;
   }
 
-  /** The blocked command's reply, or nothing if its client leaves, which also drops the commands after it. */
+  /** A client that leaves while it waits loses the rest of its commands, which might take something too. */
+  private async finishBlocked(blocked: BlockedCommand): Promise<Uint8Array> {
+    const { listener } = this;
+    const reply = listener ? await this.wait(blocked, listener) : CANNOT_BLOCK;
+    this.blocked = undefined;
+    if (reply === EMPTY || (listener && !this.done && !(await listener.isListening()))) this.unsent = EMPTY;
+    return reply;
+  }
+
+  /** The blocked command's reply, or nothing if its client leaves. */
   private async wait(
     { command, timeoutMilliseconds }: BlockedCommand,
     listener: Listener,
@@ -79,7 +91,6 @@ export class Pipeline {
         if (reply) return reply;
         if (Date.now() >= deadline) return TIMED_OUT;
       } while (await listener.isListening());
-      this.unsent = EMPTY;
       return EMPTY;
     } finally {
       isWaiting = false;

@@ -15,7 +15,8 @@
 import { copyInto, EMPTY, writeUint } from "../bytes/bytes.ts";
 import { ByteReader } from "../bytes/reader.ts";
 import { KIB } from "../limits.ts";
-import type { RespWriter } from "../protocol/resp-writer.ts";
+import { Arguments } from "../protocol/arguments.ts";
+import { ERROR_MARK, LF, type RespWriter } from "../protocol/resp-writer.ts";
 
 const VERSION = 1;
 const HEADER_BYTES = 2;
@@ -58,6 +59,16 @@ export interface ShardCalls {
    */
   wait(request: WaitRequest, isListening: () => Promise<boolean>): Promise<Uint8Array | undefined>;
   cancelWait(id: string): Promise<void>;
+}
+
+/** The first of some commands: as few as take at least `bytes`. */
+export function leadingCommands(commands: Uint8Array, bytes: number): Uint8Array {
+  if (commands.length <= bytes) return commands;
+  const args = new Arguments();
+  let end = 0;
+  while (end < bytes)
+    end = commands[end] === ERROR_MARK ? commands.indexOf(LF, end) + 1 : args.load(commands, end);
+  return commands.subarray(0, end);
 }
 
 export function encodeBatch(entries: readonly Uint8Array[], isShortOfMemory: boolean): Uint8Array {

@@ -23,7 +23,7 @@ describe.each([undefined, ""])("a Worker whose secret is %j", (SKERRY_TOKEN) => 
   it("refuses RESP, an empty password included", async () => {
     const { readable: output, writable } = new IdentityTransformStream();
     const readable = new Response('AUTH ""\r\nAUTH undefined\r\nPING\r\n').body;
-    const socket = { readable, writable, close: async () => undefined };
+    const socket = { readable, writable };
     const reader = output.getReader();
     const served = worker.connect(socket, unset, createExecutionContext());
     for (const code of ["-WRONGPASS", "-WRONGPASS", "-NOAUTH"]) {

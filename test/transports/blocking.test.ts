@@ -86,6 +86,32 @@ describe.each(Object.entries(transports))("over %s", (_, send) => {
     expect(await call("EXISTS", "after")).toBe(0);
   });
 
+  it("runs no later pop for a client that left during an earlier wait", async () => {
+    await call("ZADD", "jobs", 1, "job");
+    const { replies, leave } = await send([
+      ["XREAD", "BLOCK", 0, "STREAMS", "news", "$"],
+      ["BZPOPMIN", "jobs", 0],
+    ]);
+    await blockedClients(1);
+    leave();
+    await expect(replies).rejects.toThrow();
+    await call("XADD", "news", "*", "n", 1);
+    await blockedClients(0);
+    // This wait gives a wrong pop the time to happen.
+    await call("BZPOPMIN", "none", 0.1);
+    expect(await call("ZCARD", "jobs")).toBe(1);
+  });
+
+  it("goes through a long pipeline that keeps stopping", async () => {
+    const commands = Array.from({ length: 3000 }, (_, index) =>
+      index % 300 ? ["INCR", "n".repeat(100)] : ["BZPOPMIN", "none", 0.001],
+    );
+    const { replies } = await send(commands);
+    expect(await replies).toEqual(
+      commands.map((_, index) => (index % 300 ? index - Math.floor(index / 300) : null)),
+    );
+  });
+
   it("passes an item on when its waiter has left", async () => {
     for (let round = 0; round < 20; round++) {
       const gone = await send([["BZPOPMIN", "jobs", 0]]);
@@ -153,6 +179,19 @@ it("keeps commands that arrive on a connection while it is blocked", async () =>
   expect(text(await popped)).toEqual(["jobs", "job", "1"]);
   expect(await Promise.all(later)).toEqual(later.map((_, index) => index + 1));
   expect(await client.call("INCR", "n")).toBe(51);
+});
+
+it("notices a close behind megabytes sent while blocked, and refuses more than a request's worth", async () => {
+  const [leaving, flooding] = [await skerry.connect(), await skerry.connect()];
+  const left = leaving.call("BZPOPMIN", "jobs", 0);
+  const refused = flooding.call("BZPOPMIN", "jobs", 0);
+  await blockedClients(2);
+  await leaving.send(Buffer.alloc(2 << 20, "PING\n"), 0);
+  await flooding.send(Buffer.alloc(17 << 20, "PING\n"), 0);
+  await expect(refused).rejects.toThrow("max request size exceeded");
+  leaving.close();
+  await expect(left).rejects.toThrow("closed");
+  await blockedClients(0);
 });
 
 it("hands each of many jobs to exactly one of many workers", async () => {

@@ -96,13 +96,15 @@ describe("a pipeline", () => {
     ]);
   });
 
-  it.each(["[]", '["SET","key","value"]', '[["SET","key","value"],["GET"'])(
-    "refuses %s whole",
-    async (body) => {
-      expect((await request("/pipeline", body)).status).toBe(400);
-      expect(await call("DBSIZE")).toBe(0);
-    },
-  );
+  it.each([
+    "[]",
+    '["SET","key","value"]',
+    '[["SET","key","value"],["GET"',
+    '[["SET","key","value"],["x",[1 2 :}]]',
+  ])("refuses %s whole", async (body) => {
+    expect((await request("/pipeline", body)).status).toBe(400);
+    expect(await call("DBSIZE")).toBe(0);
+  });
 
   it("streams replies far larger than one call carries", async () => {
     const value = "\x01é".repeat(MIB / 2);

@@ -123,6 +123,20 @@ it("serves a client that writes a long pipeline before it reads anything", async
   );
 });
 
+it("drops clients that stop reading large replies, and goes on serving others", async () => {
+  await call("SET", "large", Buffer.alloc(12 << 20, 1));
+  const stalled = connect(skerry.server.respPort, "127.0.0.1").pause();
+  stalled.on("error", () => {});
+  const commands = [["AUTH", skerry.server.token], ...Array(5).fill(["GET", "large"]), ["SET", "after", 1]];
+  stalled.write(encodeCommands(commands));
+  // Only a write learns that a paused socket has been closed.
+  await expect
+    .poll(() => !stalled.write("PING\r\n") && stalled.destroyed, { timeout: 50_000, interval: 250 })
+    .toBe(true);
+  expect(await call("EXISTS", "after")).toBe(0);
+  expect(await call("STRLEN", "large")).toBe(12 << 20);
+});
+
 describe.skipIf(!hasRedis)("Redis's own tools", () => {
   async function tool(name: string, args: string[], input = "") {
     const { respPort, token } = skerry.server;

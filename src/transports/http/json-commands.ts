@@ -5,7 +5,7 @@
  * the digits that were sent.
  */
 import { toText } from "../../bytes/bytes.ts";
-import { ARGUMENTS_MAX, REQUEST_BYTES_MAX } from "../../limits.ts";
+import { ARGUMENTS_MAX, MIB, REQUEST_BYTES_MAX } from "../../limits.ts";
 import { ReplyError, requestTooLarge } from "../../protocol/errors.ts";
 import { ARRAY_MARK, BULK_MARK, RespWriter } from "../../protocol/resp-writer.ts";
 
@@ -17,6 +17,9 @@ const LITERAL = /^(?:-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null
 
 /** Short arguments take more room in RESP than in JSON. This much still fits one call to a shard. */
 const COMMAND_BYTES_MAX = REQUEST_BYTES_MAX * 1.5;
+
+/** A nested value is parsed only to check it. A longer one would take too much memory, and fails the request. */
+const NESTED_BYTES_MAX = MIB;
 
 const decoder = new TextDecoder();
 const encoder = new TextEncoder();
@@ -75,8 +78,9 @@ class JsonScanner {
       return undefined;
     }
     if (first === OPEN_ARRAY || first === OPEN_OBJECT) {
-      this.skipNested();
-      return `ERR unsupported arg type: "${String.fromCharCode(first)}": json.Delim`;
+      const refusal = `ERR unsupported arg type: "${String.fromCharCode(first)}": json.Delim`;
+      this.skipNested(refusal);
+      return refusal;
     }
     return this.literal();
   }
@@ -94,16 +98,16 @@ class JsonScanner {
         throw this.malformed(Math.min(end, body.length));
       }
     }
-    if (escaped) writer.bulk(this.unescape(start - 1, end + 1));
+    if (escaped) writer.bulk(encoder.encode(this.parse(start - 1, end + 1) as string));
     else this.copy(start, end);
     this.at = end + 1;
   }
 
-  private unescape(start: number, end: number): Uint8Array {
+  private parse(start: number, end: number): unknown {
     try {
-      return encoder.encode(JSON.parse(decoder.decode(this.body.subarray(start, end))));
+      return JSON.parse(decoder.decode(this.body.subarray(start, end)));
     } catch {
-      throw this.malformed();
+      throw this.malformed(start);
     }
   }
 
@@ -124,7 +128,8 @@ class JsonScanner {
   }
 
   /** Passes over an array or object, far enough to find where the command goes on. */
-  private skipNested(): void {
+  private skipNested(refusal: string): void {
+    const start = this.at;
     let depth = 0;
     do {
       const byte = this.peek();
@@ -138,6 +143,8 @@ class JsonScanner {
       }
       this.at++;
     } while (depth > 0);
+    if (this.at - start > NESTED_BYTES_MAX) throw new ReplyError(refusal);
+    this.parse(start, this.at);
   }
 
   private copy(start: number, end: number): void {

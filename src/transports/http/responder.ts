@@ -1,7 +1,9 @@
 /** A pipeline's replies as an HTTP response: whole where that can be, and otherwise streamed. */
 import { ByteWriter } from "../../bytes/writer.ts";
+import { STALLED_READER_MILLISECONDS } from "../../limits.ts";
 import { ERROR_MARK } from "../../protocol/resp-writer.ts";
 import { type Listener, Pipeline } from "../../routing/pipeline.ts";
+import { Reservation } from "../../routing/reservation.ts";
 import type { ShardLink } from "../../routing/shard-link.ts";
 import type { ReplyFormat } from "./format.ts";
 import { PIECE_BYTES, writeEnvelopes } from "./json-replies.ts";
@@ -35,7 +37,10 @@ export class Responder implements Listener {
   async respond(commands: Uint8Array): Promise<Response> {
     // RESP2 has no white space to probe a waiting client with.
     const pipeline = new Pipeline(this.link, this.format === "resp2" ? undefined : this, commands);
-    const replies = await pipeline.next();
+    const first = pipeline.next();
+    // Another request may be the one to settle this, and must not find its context gone with its client.
+    this.link.waitUntil(first.catch(() => undefined));
+    const replies = await first;
     if (pipeline.done && replies.length < PIECE_BYTES) {
       this.out.clear();
       this.bracket("[");
@@ -98,14 +103,20 @@ export class Responder implements Listener {
   }
 
   /** Sends what has been written. The first call starts the response, which fixes its status. */
-  private flush(): Promise<void> {
+  private async flush(): Promise<void> {
     if (!this.stream) {
       const { readable, writable } = new IdentityTransformStream();
       this.stream = writable.getWriter();
       this.begin?.(this.response(readable));
     }
     this.link.reservation.renew();
-    return this.stream.write(this.out.takeOwned());
+    const stalled = Promise.withResolvers<never>();
+    const timer = setTimeout(() => {
+      if (Reservation.isCrowded) stalled.reject(new Error("The client stopped reading"));
+    }, STALLED_READER_MILLISECONDS);
+    await Promise.race([this.stream.write(this.out.takeOwned()), stalled.promise]).finally(() =>
+      clearTimeout(timer),
+    );
   }
 
   private response(body: BodyInit): Response {

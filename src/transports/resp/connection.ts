@@ -2,14 +2,15 @@
 import { resolve } from "../../commands/table.ts";
 import type { Env } from "../../env.ts";
 import { Arguments } from "../../protocol/arguments.ts";
-import { ReplyError, syntaxError } from "../../protocol/errors.ts";
+import { ReplyError, requestTooLarge, syntaxError } from "../../protocol/errors.ts";
 import { OK } from "../../protocol/reply.ts";
 import { RespWriter } from "../../protocol/resp-writer.ts";
 import { type Listener, Pipeline } from "../../routing/pipeline.ts";
 import { ShardLink, UnknownOutcomeError } from "../../routing/shard-link.ts";
 import { isToken } from "../token.ts";
 import { Framer } from "./framer.ts";
-import { SocketReader, SocketWriter } from "./socket.ts";
+import { SocketReader } from "./socket-reader.ts";
+import { SocketWriter } from "./socket-writer.ts";
 
 /** How long a client may go on sending after the last reply. */
 const LINGER_MILLISECONDS = 2000;
@@ -22,11 +23,11 @@ class Connection implements Listener {
   private readonly framer = new Framer();
   private closing = false;
 
-  constructor(socket: Socket, env: Env, context: ExecutionContext) {
+  constructor(socket: Socket, env: Env, context: ExecutionContext, giveUp: () => void) {
     this.env = env;
     this.link = new ShardLink(env, context);
     this.input = new SocketReader(socket.readable);
-    this.writer = new SocketWriter(socket.writable);
+    this.writer = new SocketWriter(socket.writable, giveUp);
   }
 
   async serve(): Promise<void> {
@@ -35,9 +36,10 @@ class Connection implements Listener {
       while (!this.closing && !writer.failed) {
         const commands = framer.next();
         if (!commands) await this.fill();
-        else if (framer.isLocal) await writer.write(this.answer(commands));
+        else if (framer.isLocal) await this.replyLocally(commands);
         else await this.forward(commands);
       }
+      if (this.input.overflowed) throw requestTooLarge();
     } catch (error) {
       // After either of these, commands and replies no longer pair up, so the connection ends.
       if (!(error instanceof ReplyError || error instanceof UnknownOutcomeError)) throw error;
@@ -79,9 +81,15 @@ class Connection implements Listener {
   private async forward(commands: Uint8Array): Promise<void> {
     const pipeline = new Pipeline(this.link, this, commands);
     while (!pipeline.done && !this.writer.failed) {
-      const backlog = this.writer.write(await pipeline.next());
-      if (backlog) await backlog;
+      this.writer.write(await pipeline.next());
+      if (this.writer.isBackedUp) await this.writer.sent;
     }
+  }
+
+  /** A client with no token gets no share of the backlog. */
+  private replyLocally(command: Uint8Array): Promise<void> {
+    this.writer.write(this.answer(command));
+    return this.writer.sent;
   }
 
   private answer(command: Uint8Array): Uint8Array {
@@ -109,7 +117,9 @@ class Connection implements Listener {
   }
 }
 
-export async function serveConnection(socket: Socket, env: Env, context: ExecutionContext): Promise<void> {
-  await new Connection(socket, env, context).serve();
-  await socket.close();
+/** Returning ends the connection, whatever is still queued for it. */
+export function serveConnection(socket: Socket, env: Env, context: ExecutionContext): Promise<void> {
+  return new Promise((resolve, reject) => {
+    new Connection(socket, env, context, resolve).serve().then(resolve, reject);
+  });
 }

@@ -153,10 +153,11 @@ export class Framer {
   private nextInline(): Uint8Array | undefined {
     const input = this.input.view();
     const commands = this.inline.clear();
+    const lineBytesMax = this.authenticated ? INLINE_BYTES_MAX : UNAUTHENTICATED_BYTES_MAX;
     this.isLocal = false;
     while (!this.isLocal && this.start < input.length && input[this.start] !== ARRAY_MARK) {
       const end = input.indexOf(LF, this.start);
-      const tooBig = (end < 0 ? input.length : end) - this.start > INLINE_BYTES_MAX;
+      const tooBig = (end < 0 ? input.length : end) - this.start > lineBytesMax;
       if (end < 0 && !tooBig) break;
       const words = tooBig ? undefined : splitInline(input.subarray(this.start, end));
       const [name] = words ?? [];

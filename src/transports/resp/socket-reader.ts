@@ -1,26 +1,16 @@
-/** A TCP socket's two directions, with the memory that each may hold kept small. */
 import { ByteWriter } from "../../bytes/writer.ts";
-import { KIB, MIB } from "../../limits.ts";
-import { Reservation } from "../../routing/reservation.ts";
+import { KIB, REQUEST_BYTES_MAX } from "../../limits.ts";
 
 /** Hundreds of quiet connections must fit one isolate, so only a busy one gets a large buffer. */
 const READ_BYTES_MIN = 4 * KIB;
 const RESTING_BYTES_MAX = 32 * KIB;
 const READ_BYTES_MAX = 256 * KIB;
 
-/** What a blocked client may send before the connection stops reading, and so stops noticing a close. */
-const READ_AHEAD_BYTES_MAX = MIB;
-
-/**
- * Replies that the isolate's clients, all together, may leave unread before a connection stops taking commands.
- * Some clients write a whole pipeline before they read any of it, and would deadlock without this.
- */
-const BACKLOG_BYTES_MAX = 16 * MIB;
-let backlogBytes = 0;
-
 export class SocketReader {
   /** Set once the client has closed or dropped. Bytes read ahead may remain. */
   ended = false;
+  /** Set if the input was ended because the client sent too much while it was blocked. */
+  overflowed = false;
   private readonly reader: ReadableStreamBYOBReader;
   private buffer = new ArrayBuffer(READ_BYTES_MIN);
   private previousLength = 0;
@@ -41,13 +31,16 @@ export class SocketReader {
 
   /**
    * Resolves if the input ends while `isWanted`. Only a pending read notices a close, so this keeps one going
-   * and saves what it gets.
+   * and saves what it gets, up to the size of a request.
    */
   async watchForEnd(isWanted: () => boolean): Promise<void> {
-    while (!this.ended && isWanted() && this.ahead.length < READ_AHEAD_BYTES_MAX) {
+    while (!this.ended && isWanted()) {
       this.pending ??= this.readSocket().then((chunk) => {
         this.pending = undefined;
-        if (chunk) this.ahead.bytes(chunk);
+        if (!chunk) return;
+        this.overflowed = this.ahead.length + chunk.length > REQUEST_BYTES_MAX;
+        if (this.overflowed) this.ended = true;
+        else this.ahead.bytes(chunk);
       });
       await this.pending;
     }
@@ -72,43 +65,5 @@ export class SocketReader {
     let fitting = READ_BYTES_MIN;
     while (fitting <= length + this.previousLength && fitting < RESTING_BYTES_MAX) fitting *= 2;
     return fitting;
-  }
-}
-
-export class SocketWriter {
-  /** Set once a write has failed, which means that the client has gone. */
-  failed = false;
-  private readonly writer: WritableStreamDefaultWriter;
-  private readonly reservation = new Reservation();
-  private unsentBytes = 0;
-
-  constructor(writable: WritableStream) {
-    this.writer = writable.getWriter();
-  }
-
-  /** Queues bytes. The caller must await the result, if there is one, before it makes more. */
-  write(bytes: Uint8Array): Promise<void> | undefined {
-    const { length } = bytes;
-    if (length === 0) return undefined;
-    this.addUnsent(length);
-    const written = this.writer.write(bytes).then(
-      () => this.addUnsent(-length),
-      () => {
-        this.addUnsent(-length);
-        this.failed = true;
-      },
-    );
-    return backlogBytes > BACKLOG_BYTES_MAX ? written : undefined;
-  }
-
-  /** Sends what is queued, and ends the output. A client that has gone is no error. */
-  close(): Promise<void> {
-    return this.writer.close().catch(() => undefined);
-  }
-
-  private addUnsent(bytes: number): void {
-    backlogBytes += bytes;
-    this.unsentBytes += bytes;
-    this.reservation.hold(this.unsentBytes);
   }
 }

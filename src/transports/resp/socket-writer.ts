@@ -1,0 +1,83 @@
+import { KIB, MIB, STALLED_READER_MILLISECONDS } from "../../limits.ts";
+import { Reservation } from "../../routing/reservation.ts";
+
+/**
+ * Replies that the isolate's clients, all together, may leave unread before a connection stops taking commands.
+ * Some clients write a whole pipeline before they read any of it, and would deadlock without this.
+ */
+const BACKLOG_BYTES_MAX = 16 * MIB;
+let backlogBytes = 0;
+
+/** What a queued write takes besides its bytes. */
+const WRITE_OVERHEAD_BYTES = KIB;
+
+/** A large reply goes in pieces, so that a slow reader can be told from one that has stopped. */
+const PIECE_BYTES = 256 * KIB;
+
+export class SocketWriter {
+  /** Set once the client has gone, or has been given up on. */
+  failed = false;
+  /** Resolves when all that is queued has been sent, or has failed. */
+  sent: Promise<void> = Promise.resolve();
+  private readonly writer: WritableStreamDefaultWriter;
+  private readonly giveUp: () => void;
+  private readonly reservation = new Reservation();
+  private unsentBytes = 0;
+  private piecesSent = 0;
+  private isWatched = false;
+
+  /** `giveUp` is called for a client that has stopped reading while the backlog is full. */
+  constructor(writable: WritableStream, giveUp: () => void) {
+    this.writer = writable.getWriter();
+    this.giveUp = giveUp;
+  }
+
+  /** Whether the caller must await `sent` before it makes more to write. */
+  get isBackedUp(): boolean {
+    return backlogBytes > BACKLOG_BYTES_MAX;
+  }
+
+  write(bytes: Uint8Array): void {
+    for (let start = 0; start < bytes.length && !this.failed; start += PIECE_BYTES) {
+      const piece = bytes.length > PIECE_BYTES ? bytes.subarray(start, start + PIECE_BYTES) : bytes;
+      const cost = piece.length + WRITE_OVERHEAD_BYTES;
+      this.addUnsent(cost);
+      this.sent = this.writer.write(piece).then(
+        () => {
+          this.piecesSent++;
+          if (!this.failed) this.addUnsent(-cost);
+        },
+        () => this.fail(),
+      );
+    }
+    if (!this.isWatched && this.unsentBytes > PIECE_BYTES) this.watch();
+  }
+
+  /** Sends what is queued, and ends the output. A client that has gone is no error. */
+  close(): Promise<void> {
+    return this.writer.close().catch(() => undefined);
+  }
+
+  private async watch(): Promise<void> {
+    this.isWatched = true;
+    while (this.unsentBytes > 0) {
+      const before = this.piecesSent;
+      await scheduler.wait(STALLED_READER_MILLISECONDS);
+      if (this.piecesSent !== before || this.unsentBytes === 0 || !this.isBackedUp) continue;
+      this.fail();
+      this.giveUp();
+    }
+    this.isWatched = false;
+  }
+
+  private fail(): void {
+    this.failed = true;
+    this.addUnsent(-this.unsentBytes);
+  }
+
+  private addUnsent(bytes: number): void {
+    backlogBytes += bytes;
+    this.unsentBytes += bytes;
+    this.reservation.hold(this.unsentBytes);
+  }
+}
