@@ -5,11 +5,7 @@ import { sharedServer } from "./support/shared-server.ts";
 const skerry = sharedServer();
 const { call } = skerry;
 
-async function rowsWrittenBy(work: () => Promise<unknown>) {
-  const before = await skerry.info("rows_written");
-  await work();
-  return (await skerry.info("rows_written")) - before;
-}
+const rowsWrittenBy = (work: () => Promise<unknown>) => skerry.growthOf("rows_written", work);
 
 const post = async (commands: Argument[][]) =>
   (await skerry.request("/pipeline", JSON.stringify(commands))).json();

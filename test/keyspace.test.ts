@@ -1,37 +1,17 @@
 /** What Skerry promises of scans, expiry and space, where Redis cannot serve as the model. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
-import { type Argument, type Command, type RespClient, text } from "../scripts/support/resp-client.ts";
+import { describe, expect, it } from "vitest";
+import { type Argument, type Command, text } from "../scripts/support/resp-client.ts";
 import { Dice } from "./support/dice.ts";
-import { startSkerry, type TestSkerry } from "./support/servers.ts";
+import { sharedServer } from "./support/shared-server.ts";
 
-let skerry: TestSkerry;
-let client: RespClient;
+const skerry = sharedServer({ poolMb: 1 });
+const { call, info, pipeline, growthOf } = skerry;
 
-beforeAll(async () => {
-  skerry = await startSkerry({ poolMb: 1 });
-  client = await skerry.connect();
-});
-afterAll(() => skerry?.stop());
-beforeEach(async () => {
-  await client.call("FLUSHALL");
-});
-
-const call = async (...command: Argument[]) => text(await client.call(...command));
 const scan = async (...args: Argument[]) => (await call("SCAN", ...args)) as [string, string[]];
 const named = (count: number, name: (index: number) => string) =>
   Array.from({ length: count }, (_, at) => name(at));
 const store = (keys: string[], value: Argument = 1) => call("MSET", ...keys.flatMap((key) => [key, value]));
-
-async function statistic(name: string): Promise<number> {
-  return Number(new RegExp(`^${name}:(\\d+)`, "m").exec(String(await call("INFO")))?.[1]);
-}
-
-async function growthOf(name: string, work: () => Promise<unknown>): Promise<number> {
-  const before = await statistic(name);
-  await work();
-  return (await statistic(name)) - before;
-}
 
 /** Makes keys expire together. The write that does so is over before they do, so it reclaims none of them. */
 async function expireUnreclaimed(keys: string[], value: Argument = 1): Promise<void> {
@@ -59,7 +39,7 @@ describe("SCAN", () => {
         for (const key of doomed) lasting.delete(key);
         await call("DEL", ...doomed);
         await store(named(10, () => name(3000 + dice.below(100_000))));
-        if (dice.chance(0.2)) await skerry.evict();
+        if (dice.chance(0.2)) await skerry.server.evict();
       } while (cursor !== "0");
       const expected = [...lasting].filter((key) => key.startsWith(pattern.slice(0, -1)));
       expect(expected.length).toBeGreaterThan(1500);
@@ -129,11 +109,11 @@ describe("an expired key", () => {
   it.each(Object.entries(makers))(
     "that held a %s is absent, before and after an eviction",
     async (_, maker) => {
-      const whenAbsent = await client.pipeline(probes);
+      const whenAbsent = await pipeline(probes);
       await leaveExpired(maker);
-      expect(await client.pipeline(probes)).toEqual(whenAbsent);
-      await skerry.evict();
-      expect(await client.pipeline(probes)).toEqual(whenAbsent);
+      expect(await pipeline(probes)).toEqual(whenAbsent);
+      await skerry.server.evict();
+      expect(await pipeline(probes)).toEqual(whenAbsent);
     },
   );
 
@@ -147,26 +127,26 @@ describe("an expired key", () => {
     ];
     for (const successor of successors) {
       const commands = [successor.split(" "), ["PTTL", "key"], ["DEL", "key"]];
-      const whenAbsent = await client.pipeline(commands);
+      const whenAbsent = await pipeline(commands);
       await leaveExpired(maker);
-      expect(await client.pipeline(commands)).toEqual(whenAbsent);
+      expect(await pipeline(commands)).toEqual(whenAbsent);
     }
   });
 
   it("gives its space back to later writes, and not to reads", async () => {
     await expireUnreclaimed(named(400, String), Buffer.alloc(20_000, 0x55));
-    await skerry.evict();
-    expect(await growthOf("rows_written", () => client.pipeline(probes))).toBe(0);
-    expect(await statistic("stored_bytes")).toBeGreaterThan(8_000_000);
+    await skerry.server.evict();
+    expect(await growthOf("rows_written", () => pipeline(probes))).toBe(0);
+    expect(await info("stored_bytes")).toBeGreaterThan(8_000_000);
     for (let write = 0; write < 30; write++) await call("INCR", "writes");
-    expect(await statistic("stored_bytes")).toBeLessThan(100_000);
+    expect(await info("stored_bytes")).toBeLessThan(100_000);
   });
 
   it.each([[[]], [["EX", 1000]]])("hides none of a few live keys from RANDOMKEY %j", async (expiry) => {
     const live = ["1000x", "2000x", "{tag}"];
     for (const key of live) await call("SET", key, 1, ...expiry);
     await expireUnreclaimed(named(20_000, String));
-    const draw = async () => new Set(text(await client.pipeline(Array(200).fill(["RANDOMKEY"]))) as string[]);
+    const draw = async () => new Set(text(await pipeline(Array(200).fill(["RANDOMKEY"]))) as string[]);
     expect(await draw()).toEqual(new Set(live));
     await call("DEL", live[0]);
     expect(await draw()).toEqual(new Set(live.slice(1)));
@@ -200,7 +180,7 @@ describe("space and limits", () => {
         "DEL missing",
       ],
     ].map((write) => write.split(" "));
-    expect(await growthOf("rows_written", () => client.pipeline(writes))).toBe(0);
+    expect(await growthOf("rows_written", () => pipeline(writes))).toBe(0);
   });
 
   it("refuses what passes a limit before it changes anything", async () => {
@@ -213,6 +193,6 @@ describe("space and limits", () => {
     await expect(call("KEYS", key)).rejects.toThrow("max pattern size");
     await expect(call("KEYS", `*${"?".repeat(1025)}*`)).rejects.toThrow("1 KiB between two stars");
     expect(await call("KEYS", "*")).toEqual(["long"]);
-    expect(await statistic("undone_commands")).toBe(0);
+    expect(await info("undone_commands")).toBe(0);
   });
 });

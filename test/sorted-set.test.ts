@@ -1,41 +1,26 @@
 /** What a list of commands and replies cannot show: waiting, chance, long scans, limits and cost. */
-import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
-import { type Argument, type RespClient, text } from "../scripts/support/resp-client.ts";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { type Argument, text } from "../scripts/support/resp-client.ts";
 import { MIB } from "../src/limits.ts";
-import { startSkerry, type TestSkerry } from "./support/servers.ts";
+import { sharedServer } from "./support/shared-server.ts";
 
-let skerry: TestSkerry;
-let client: RespClient;
+const skerry = sharedServer({ poolMb: 1 });
+const { call, info, pipeline } = skerry;
 
-beforeAll(async () => {
-  skerry = await startSkerry({ poolMb: 1 });
-  client = await skerry.connect();
-});
-afterAll(() => skerry?.stop());
-beforeEach(async () => {
-  await client.call("FLUSHALL");
-});
-
-const call = async (...command: Argument[]) => text(await client.call(...command));
 const numbers = (count: number) => Array.from({ length: count }, (_, index) => index);
-
-async function statistic(name: string) {
-  const [, value] = new RegExp(`^${name}:(\\d+)`, "m").exec(String(await client.call("INFO")));
-  return Number(value);
-}
 
 /** Member n has score n. */
 function fill(key: string, count: number, name = (index: number) => `m${index}`) {
-  return client.pipeline([["ZADD", key, ...numbers(count).flatMap((index) => [index, name(index)])]]);
+  return pipeline([["ZADD", key, ...numbers(count).flatMap((index) => [index, name(index)])]]);
 }
 
 describe("a blocked pop", () => {
   async function block(...command: Argument[]) {
     const waiter = await skerry.connect();
     onTestFinished(() => waiter.close());
-    const before = await statistic("blocked_clients");
+    const before = await info("blocked_clients");
     const reply = waiter.call(...command).then(text);
-    await vi.waitFor(async () => expect(await statistic("blocked_clients")).toBe(before + 1), 20_000);
+    await vi.waitFor(async () => expect(await info("blocked_clients")).toBe(before + 1), 20_000);
     return { reply };
   }
 
@@ -76,9 +61,7 @@ describe("ZRANDMEMBER", () => {
 
   it.each([3, -3])("favours no member with a count of %i", async (count) => {
     await fill("set", 10);
-    const drawn = (await client.pipeline(numbers(3000).map(() => ["ZRANDMEMBER", "set", count])))
-      .flat()
-      .map(text);
+    const drawn = (await pipeline(numbers(3000).map(() => ["ZRANDMEMBER", "set", count]))).flat().map(text);
     // 900 each are expected, and 250 is more than eight standard deviations.
     for (const index of numbers(10)) {
       expect(Math.abs(drawn.filter((member) => member === `m${index}`).length - 900)).toBeLessThan(250);
@@ -96,7 +79,7 @@ describe("ZSCAN", () => {
       expect(found.length).toBeLessThanOrEqual(140);
       scores.push(...found.filter((_, index) => index % 2).map(Number));
       await call("ZREM", "set", found.at(-2));
-      await skerry.evict();
+      await skerry.server.evict();
       cursor = next;
     } while (cursor !== "0");
     expect(scores.sort((left, right) => left - right)).toEqual(numbers(500));
@@ -118,18 +101,18 @@ describe("sets larger than the cache", () => {
   it("cost a few pages to intersect with a small set, or to subtract from one", async () => {
     await fill("huge", 40_000);
     await fill("tiny", 2);
-    await skerry.evict();
+    await skerry.server.evict();
     await call("PING");
-    const before = await statistic("pages_loaded");
+    const before = await info("pages_loaded");
     expect(await call("ZINTER", 2, "huge", "tiny")).toEqual(["m0", "m1"]);
     expect(await call("ZDIFF", 2, "tiny", "huge")).toEqual([]);
-    expect((await statistic("pages_loaded")) - before).toBeLessThan(10);
+    expect((await info("pages_loaded")) - before).toBeLessThan(10);
   });
 });
 
 it("merges hundreds of sources", async () => {
   const keys = numbers(300).map((index) => `set${index}`);
-  await client.pipeline(keys.map((key, index) => ["ZADD", key, 1, `m${index % 3}`, 1, "shared"]));
+  await pipeline(keys.map((key, index) => ["ZADD", key, 1, `m${index % 3}`, 1, "shared"]));
   expect(await call("ZUNION", keys.length, ...keys, "WITHSCORES")).toEqual(
     "m0 100 m1 100 m2 100 shared 300".split(" "),
   );
@@ -137,7 +120,7 @@ it("merges hundreds of sources", async () => {
 
 it("writes nothing for a read, or for a write that changes nothing", async () => {
   await fill("set", 100);
-  const before = await statistic("rows_written");
+  const before = await info("rows_written");
   const commands = [
     ...[
       "ZUNION 2 set set",
@@ -149,7 +132,7 @@ it("writes nothing for a read, or for a write that changes nothing", async () =>
     ...["ZREM set x", "ZPOPMIN set 0", "ZREMRANGEBYSCORE set -9 -1", "ZDIFFSTORE missing 2 set set"],
   ];
   for (const command of commands) await call(...command.split(" "));
-  expect(await statistic("rows_written")).toBe(before);
+  expect(await info("rows_written")).toBe(before);
 });
 
 describe("limits", () => {

@@ -1,14 +1,21 @@
 import { afterAll, beforeAll, beforeEach, onTestFinished } from "vitest";
-import { type Argument, type RespClient, text } from "../../scripts/support/resp-client.ts";
+import { type Argument, type Command, type RespClient, text } from "../../scripts/support/resp-client.ts";
 import { startSkerry, type TestSkerry } from "./servers.ts";
 
 /** One server for a test file, emptied before each test. */
-export function sharedServer() {
+export function sharedServer(options?: { poolMb: number }) {
   let control: RespClient;
   const shared = {
     server: undefined as TestSkerry,
     /** Runs a command on a connection of its own, and gives bulk strings as text. */
     call: async (...command: Argument[]) => text(await control.call(...command)),
+    pipeline: (commands: readonly Command[]) => control.pipeline(commands),
+    /** How much a number from INFO grows while `work` runs. */
+    async growthOf(field: string, work: () => Promise<unknown>): Promise<number> {
+      const before = await shared.info(field);
+      await work();
+      return (await shared.info(field)) - before;
+    },
     /** A number from INFO. */
     info: async (field: string) =>
       Number(new RegExp(`^${field}:(\\d+)`, "m").exec(String(await control.call("INFO")))[1]),
@@ -28,7 +35,7 @@ export function sharedServer() {
       }),
   };
   beforeAll(async () => {
-    shared.server = await startSkerry();
+    shared.server = await startSkerry(options);
     control = await shared.server.connect();
   });
   beforeEach(async () => {
