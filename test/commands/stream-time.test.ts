@@ -188,6 +188,19 @@ describe("what streams cost", () => {
     }
   });
 
+  it("names the limit on producer and idempotent IDs", async () => {
+    const id = "n".repeat(65_537);
+    for (const [option, subject] of [
+      [`IDMP ${id} 1`, "producer"],
+      [`IDMPAUTO ${id}`, "producer"],
+      [`IDMP p ${id}`, "idempotent"],
+    ]) {
+      expect(await send(client, `XADD s ${option} * f v`)).toBe(
+        `ERR max ${subject} ID size exceeded. The limit is 64 KiB`,
+      );
+    }
+  });
+
   it("names the limit on streams in one read", async () => {
     expect(await send(client, `XREAD STREAMS${" 0".repeat(2 * 10_001)}`)).toBe(
       "ERR too many streams in one read. The limit is 10000",

@@ -10,7 +10,7 @@ import { type Trim, trim } from "../../types/stream/trim.ts";
 import { defineCommand } from "../command.ts";
 import { firstKey } from "../key-spec.ts";
 import { type NewId, readNewId } from "./ids.ts";
-import { requireStream } from "./lookup.ts";
+import { readName, requireStream } from "./lookup.ts";
 import { badSyntax, POLICY_SYNTAX, TRIM_SYNTAX, TrimOptions } from "./trim-options.ts";
 
 interface Sender {
@@ -30,9 +30,9 @@ interface AddOptions {
 function readSender(args: Arguments, isRepeated: boolean): Sender {
   const option = args.word();
   if (isRepeated) throw badSyntax("IDMP/IDMPAUTO specified multiple times");
-  const producer = args.bytes();
+  const producer = readName(args, "producer ID");
   if (producer.length === 0) throw badSyntax(`${option} requires a non-empty producer ID`);
-  const idempotentId = option === "IDMP" ? args.bytes() : undefined;
+  const idempotentId = option === "IDMP" ? readName(args, "idempotent ID") : undefined;
   if (idempotentId?.length === 0) throw badSyntax("IDMP requires a non-empty idempotent ID");
   return { producer, idempotentId };
 }

@@ -9,13 +9,11 @@ import { type KeySpec, keyRange } from "../key-spec.ts";
 
 export const keyAfterSubcommand: KeySpec = keyRange(2, 2);
 
-/** The name of a group or a consumer that the command may create. */
-export function readName(args: Arguments): Uint8Array {
+/** A name that the command may store in tree keys. */
+export function readName(args: Arguments, subject = "group or consumer name"): Uint8Array {
   const name = args.bytes();
   if (name.length <= GROUP_NAME_BYTES_MAX) return name;
-  throw new ReplyError(
-    `ERR max group or consumer name size exceeded. The limit is ${GROUP_NAME_BYTES_MAX / KIB} KiB`,
-  );
+  throw new ReplyError(`ERR max ${subject} size exceeded. The limit is ${GROUP_NAME_BYTES_MAX / KIB} KiB`);
 }
 
 export function findStream(db: Keyspace, key: Uint8Array): Stream | undefined {
