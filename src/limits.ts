@@ -63,7 +63,7 @@ export const LCS_CELLS_MAX = STRING_BYTES_MAX / 4;
 /** Streams in one XREAD or XREADGROUP, each of which is held open, and watched while the reader waits. */
 export const READ_STREAMS_MAX = 10_000;
 
-/** Bytes in the name of a stream's group or consumer. Like a key, it is compared whole on every use. */
+/** Bytes in the name of a stream's group, consumer or producer, or an idempotent ID. Like a key, it is compared whole on every use. */
 export const GROUP_NAME_BYTES_MAX = 64 * KIB;
 
 /** Places and cells that a sorted GEO search may hold while it cannot yet tell which comes next. Each takes some 100 bytes. */

@@ -4,7 +4,7 @@ import type { Keyspace } from "../types/keyspace.ts";
 import type { Blocked } from "./blocking.ts";
 import type { KeySpec } from "./key-spec.ts";
 
-/** The one record of a command. It drives dispatch, waking blocked readers, COMMAND and the reference page. */
+/** The one record of a command. It drives dispatch, waking blocked readers, COMMAND and HELP. */
 export interface Command {
   /** In upper case. A subcommand has its parent's name and a space first: "XINFO STREAM". */
   readonly name: string;

@@ -28,7 +28,9 @@ export function searchNode(node: usize, first: u32, key: usize, keyLength: u32):
     const cell = node + load<u16>(node + (middle << 1), SLOTS_OFFSET);
     const lengths = load<u32>(cell);
     const cellKey = cell + CELL_HEADER_BYTES + ((lengths >> 16) & LENGTH_MASK);
-    const order = compare(cellKey, min(lengths & LENGTH_MASK, COMPARED_BYTES_MAX), key, keyLength);
+    const order = inline.always(
+      compare(cellKey, min(lengths & LENGTH_MASK, COMPARED_BYTES_MAX), key, keyLength),
+    );
     if (order === 0) return (middle << 1) | 1;
     if (order < 0) low = middle + 1;
     else high = middle;
