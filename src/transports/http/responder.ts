@@ -111,11 +111,11 @@ export class Responder implements Listener {
     }
     this.link.reservation.renew();
     const stalled = Promise.withResolvers<never>();
-    const timer = setTimeout(() => {
+    const timer = setInterval(() => {
       if (Reservation.isCrowded) stalled.reject(new Error("The client stopped reading"));
     }, STALLED_READER_MILLISECONDS);
     await Promise.race([this.stream.write(this.out.takeOwned()), stalled.promise]).finally(() =>
-      clearTimeout(timer),
+      clearInterval(timer),
     );
   }
 
