@@ -5,6 +5,4 @@ export interface Env {
   readonly SHARDS: DurableObjectNamespace<Shard>;
   /** Without it, everything is refused. */
   readonly SKERRY_TOKEN?: string;
-  /** The isolate's page cache, in MiB. */
-  readonly SKERRY_POOL_MB?: string;
 }

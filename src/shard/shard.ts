@@ -10,6 +10,12 @@ import type { ShardCalls, WaitRequest } from "./messages.ts";
 /** Leaves more than half of the isolate's 128 MB to requests, replies and code. */
 const DEFAULT_POOL_MIB = 60;
 
+/** What a shard reads of the Worker's variables. */
+interface ShardEnv {
+  /** The isolate's page cache, in MiB. */
+  readonly SKERRY_POOL_MB?: string;
+}
+
 const environment: Environment = {
   now: () => Date.now(),
   random: () => Math.random(),
@@ -24,10 +30,10 @@ const environment: Environment = {
 let pool: Pool | undefined;
 
 /** One range of the keyspace. This class is all that ties the executor to the platform. */
-export class Shard extends DurableObject<unknown> implements ShardCalls {
+export class Shard extends DurableObject<ShardEnv> implements ShardCalls {
   readonly #executor: Executor;
 
-  constructor(state: DurableObjectState, env: { readonly SKERRY_POOL_MB?: string }) {
+  constructor(state: DurableObjectState, env: ShardEnv) {
     super(state, env);
     pool ??= new Pool(kernels, Number(env.SKERRY_POOL_MB ?? DEFAULT_POOL_MIB) * MIB);
     this.#executor = new Executor(new Store(pool, state.storage.sql, state.id.toString()), environment);

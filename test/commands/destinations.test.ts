@@ -1,8 +1,8 @@
 /** Every command that stores its result in another key, over keys of every type. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { type RespClient, RespError, text } from "../../scripts/support/resp-client.ts";
-import { startSkerry, type TestSkerry } from "../support/servers.ts";
+import { describe, expect, it } from "vitest";
+import { RespError, text } from "../../scripts/support/resp-client.ts";
+import { sharedServer } from "../support/shared-server.ts";
 
 const VALUES: Record<string, (key: string) => string> = {
   string: (key) => `SET ${key} old`,
@@ -32,23 +32,16 @@ const KEEPERS = [
 ];
 const READ_BACK = ["TYPE to", "PTTL to", "DIGEST to", "ZRANGE to 0 -1 WITHSCORES", "XRANGE to - +", "DBSIZE"];
 
-let skerry: TestSkerry;
-let client: RespClient;
-
-beforeAll(async () => {
-  skerry = await startSkerry();
-  client = await skerry.connect();
-});
-afterAll(() => skerry?.stop());
+const skerry = sharedServer();
 
 /** Runs `command` after `setUp`. An `expired` key is still stored then, since only a later write reclaims it. */
 async function outcome(setUp: string[], command: string, expired?: string): Promise<unknown[]> {
-  for (const each of ["FLUSHALL", ...setUp]) await client.call(...each.split(" "));
+  for (const each of ["FLUSHALL", ...setUp]) await skerry.call(...each.split(" "));
   if (expired) {
-    await client.call("PEXPIRE", expired, 1);
-    while (await client.call("EXISTS", expired)) await sleep(2);
+    await skerry.call("PEXPIRE", expired, 1);
+    while (await skerry.call("EXISTS", expired)) await sleep(2);
   }
-  const replies = await client.pipeline([command, ...READ_BACK].map((each) => each.split(" ")));
+  const replies = await skerry.pipeline([command, ...READ_BACK].map((each) => each.split(" ")));
   return replies.map((reply) => (reply instanceof RespError ? reply.message : text(reply)));
 }
 
