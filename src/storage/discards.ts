@@ -67,8 +67,8 @@ export class Discards {
 
   /** A checkpoint's contents. */
   save(): Uint8Array {
-    const { usedPages } = this.pager;
-    if (this.leaves.size === 0) return usedPages;
+    const usedPages = this.pager.numbers.used.bits;
+    if (this.leaves.size === 0) return usedPages.slice();
     const writer = new ByteWriter().byte(HAS_DISCARDS).varint(Math.round(this.overflowPages));
     return writer.sized(this.leaves.bits).bytes(usedPages).view();
   }

@@ -7,15 +7,18 @@ import { PageSet } from "./page-set.ts";
 import { Pager } from "./pager.ts";
 import type { Pin, PinningRows } from "./pins.ts";
 import type { Pool, Tenant } from "./pool.ts";
-import type { Checkpoint } from "./rows.ts";
+import { ReplayCost } from "./replay-cost.ts";
+import { type Checkpoint, type JournalPlace, type JournalRow, placeAfter } from "./rows.ts";
 import { END_OF_KEYS, seedOf } from "./seed.ts";
 import { Tree } from "./tree.ts";
 
-/** A checkpoint is taken when replay would take longer than this, so that waking stays quick. */
-const REPLAY_MICROSECONDS_MAX = 200_000;
+/** A checkpoint is started when replay would take longer than this, so that waking stays quick. */
+const REPLAY_MICROSECONDS_DUE = 200_000;
+/** It is finished by the time that replay would take this long. */
+const REPLAY_MICROSECONDS_MAX = 260_000;
 
-/** What replay spends on each thing, in microseconds. The clock stands still in production, so we count. */
-const COST = { record: 3, effect: 1.2, byte: 0.005, pageLoad: 25, pageTouch: 0.4 };
+/** Owed pages that are written for each page that the tree gains meanwhile, so that replay still fits the pool. */
+const PAID_PER_NEW_PAGE = 8;
 
 /**
  * A shard that often sleeps reads its journal at each waking. Once reading has cost as much as a checkpoint would,
@@ -28,6 +31,14 @@ const REREAD_RECORDS_MIN = 64;
 export const RECLAIMED_PAGES_BASE = 1024;
 /** Discarded pages that it frees for each page that the tree has gained, so that they cannot pile up. */
 const RECLAIMED_PER_NEW_PAGE = 1.5;
+
+/** A checkpoint that is written a few pages for each commit, and how things stood when it froze. */
+interface Frozen {
+  readonly checkpoint: Checkpoint;
+  readonly owed: number;
+  readonly gained: number;
+  readonly replayMicroseconds: number;
+}
 
 function pagesOf({ root, contents }: Checkpoint): Uint8Array {
   return root === 0 ? EMPTY : Discards.usedPagesIn(contents);
@@ -45,10 +56,14 @@ export class DurableTree {
   private readonly pager: Pager;
   private readonly tenant: Tenant;
   private readonly rows: PinningRows;
+  private readonly cost: ReplayCost;
+  /** The epoch of the checkpoint in force. */
   private epoch: number;
+  /** Where the next journal row goes. */
+  private next: JournalPlace;
+  /** It is lost with the memory that it is in. The journal is then an epoch ahead, until a whole checkpoint. */
+  private frozen: Frozen | undefined = undefined;
   private pagesAtCheckpoint: number;
-  private records = 0;
-  private replayMicroseconds = 0;
 
   /** Loads a proposed checkpoint, or else the one in force and its journal. */
   constructor(pool: Pool, tenant: Tenant, rows: PinningRows) {
@@ -57,44 +72,53 @@ export class DurableTree {
     this.tenant = tenant;
     this.rows = rows;
     this.epoch = current.epoch;
+    this.next = { epoch: current.epoch, slot: 0 };
     this.proposal = proposal;
     this.lastNote = proposal?.note;
     // A proposal in the form of a seed takes new pages, which must not be those of the checkpoint in force.
     this.pager = new Pager(pool, tenant, rows, pagesOf(proposal?.root ? proposal : current));
+    this.cost = new ReplayCost(this.pager);
     this.loadPins();
     if (root === 0) this.pager.freeAll();
     this.tree = new Tree(this.pager, root);
     this.pagesAtCheckpoint = this.pager.usedCount;
     if (root === 0) replay(this.tree, contents);
     else this.tree.discards.load(contents);
-    if (!proposal) this.replayJournal();
-    rows.restoreMeter(this.epoch, proposal ? undefined : this.records);
+    rows.restoreMeter(this.epoch, proposal ? undefined : this.replayJournal());
   }
 
-  /** Whether the journal has grown too slow or too dear to replay, or replay could not run without writing. */
+  /** Whether the next commit must be a whole checkpoint: replay is too slow or too dear, or could not run without writing. */
   get needsCheckpoint(): boolean {
-    const loading = this.pager.neededByReplay.size * COST.pageLoad;
-    if (this.pager.spilled || this.replayMicroseconds + loading > REPLAY_MICROSECONDS_MAX) return true;
-    const price = READS_PER_WRITE * (this.tenant.dirtyCount + 1);
-    return this.records >= REREAD_RECORDS_MIN && this.rows.meter.rowsReadSinceCheckpoint > price;
+    const { pager, cost, tenant } = this;
+    if (pager.spilled || cost.microseconds > REPLAY_MICROSECONDS_MAX) return true;
+    if (pager.pool.isOverrun && pager.pool.isDirtiedBy(tenant)) return true;
+    if (this.frozen) return false;
+    if (this.next.epoch > this.epoch) return true;
+    const price = READS_PER_WRITE * (tenant.dirtyCount + 1);
+    return cost.records >= REREAD_RECORDS_MIN && this.rows.meter.rowsReadSinceCheckpoint > price;
   }
 
-  /** Applies an effect whose cost is not bounded by its size in the journal, and counts what it takes. */
   applyBulk<Result>(apply: () => Result): Result {
-    const { pager } = this;
-    const { touches, loads } = pager;
-    const needed = pager.neededByReplay.size;
-    pager.readingForEffect = true;
-    const result = apply();
-    pager.readingForEffect = false;
-    const reloads = Math.max(0, pager.loads - loads - (pager.neededByReplay.size - needed));
-    this.replayMicroseconds += (pager.touches - touches) * COST.pageTouch + reloads * COST.pageLoad;
-    return result;
+    return this.cost.countBulk(apply);
   }
 
   append(effects: Effects, note: Uint8Array | undefined): void {
-    this.rows.writeJournal(this.epoch, this.records, note ? withNote(effects.view(), note) : effects.view());
-    this.countRecord(effects.length, effects.count);
+    if (this.frozen) this.advance(this.frozen);
+    this.writeJournal(note ? withNote(effects.view(), note) : effects.view());
+    this.cost.countRecord(effects.length, effects.count);
+  }
+
+  /** Starts a checkpoint that later commits will write. The tree must hold what the journal says, and no more. */
+  freezeIfDue(): void {
+    const { pager, cost } = this;
+    const replayMicroseconds = cost.microseconds;
+    const isCrowding = pager.pool.isCrowded && pager.pool.isDirtiedBy(this.tenant);
+    if (replayMicroseconds <= REPLAY_MICROSECONDS_DUE && !isCrowding) return;
+    if (this.frozen || this.needsCheckpoint) return;
+    const checkpoint = this.pagedCheckpoint();
+    this.writeJournal(EMPTY);
+    this.freeze();
+    this.frozen = { checkpoint, owed: pager.owedCount, gained: pager.numbers.gained, replayMicroseconds };
   }
 
   propose(note: Uint8Array): void {
@@ -104,26 +128,23 @@ export class DurableTree {
 
   /** Takes back what was last stored, with a note. The tree in memory is of no use afterwards. */
   retract(): void {
+    const { epoch, slot } = this.next;
     if (this.proposal) this.rows.deleteProposal();
-    else this.rows.writeJournal(this.epoch, this.records - 1, withNote(EMPTY, EMPTY));
+    else this.rows.writeJournal({ epoch, slot: slot - 1, effects: withNote(EMPTY, EMPTY) });
   }
 
   /** Puts the proposal or a new checkpoint in force. If that empties the tables, the tree must be loaded again. */
   checkpoint(): "paged" | "emptied" {
     const checkpoint = this.proposal ?? this.writeOut();
-    this.rows.writeCheckpoint(checkpoint);
-    this.rows.meter.noteCheckpoint();
+    this.freeze();
+    this.putInForce(checkpoint);
     if (checkpoint.root === 0) {
       this.rows.dropContents();
       return "emptied";
     }
-    this.pager.noteCheckpoint();
-    this.pagesAtCheckpoint = this.pager.usedCount;
-    this.epoch++;
+    this.next = { epoch: checkpoint.epoch, slot: 0 };
     this.proposal = undefined;
     this.wasCleared = false;
-    this.records = 0;
-    this.replayMicroseconds = 0;
     return "paged";
   }
 
@@ -140,38 +161,68 @@ export class DurableTree {
   loadPins(): void {
     this.pins = this.rows.readPins();
     const sets = this.pins.map(({ name }) => pagesOf(this.rows.readPinned(name)));
-    this.pager.reserve(sets.length > 0 ? PageSet.union(sets) : undefined);
+    this.pager.numbers.pin(sets.length > 0 ? PageSet.union(sets) : undefined);
   }
 
   private writeOut(): Checkpoint {
-    const { tree, pager } = this;
-    const epoch = this.epoch + 1;
+    const { tree } = this;
     // A seed drops the table of pages, which pins still need.
     const maySeed = this.pins.length === 0 && (this.wasCleared || tree.size === 0);
     const seed = maySeed ? seedOf(tree, EMPTY, END_OF_KEYS) : undefined;
-    if (seed) return { epoch, root: 0, contents: seed };
+    if (seed) return { epoch: this.next.epoch + 1, root: 0, contents: seed };
+    const checkpoint = this.pagedCheckpoint();
+    this.pager.spillAll();
+    return checkpoint;
+  }
+
+  /** The tree as it is. Its dirty pages are still to be written. */
+  private pagedCheckpoint(): Checkpoint {
+    const { tree, pager } = this;
     const growth = Math.max(0, pager.usedCount - this.pagesAtCheckpoint);
     tree.discards.reclaim(RECLAIMED_PAGES_BASE + RECLAIMED_PER_NEW_PAGE * growth);
-    pager.spillAll();
-    return { epoch, root: tree.root, contents: tree.discards.save() };
+    return { epoch: this.next.epoch + 1, root: tree.root, contents: tree.discards.save() };
   }
 
-  private replayJournal(): void {
+  private freeze(): void {
+    this.pager.freeze();
+    this.cost.restart();
+    this.pagesAtCheckpoint = this.pager.usedCount;
+  }
+
+  /** Writes this commit's share of the owed pages: at least one, and enough to be done before either limit. */
+  private advance({ checkpoint, owed, gained, replayMicroseconds }: Frozen): void {
     const { pager } = this;
-    pager.readingForEffect = true;
-    for (const record of this.rows.readJournal(this.epoch)) {
-      const { touches } = pager;
-      const effects = replay(this.tree, record);
-      // A small effect's own descent, about eight touches, is in its price already.
-      this.replayMicroseconds += Math.max(0, pager.touches - touches - 8 * effects) * COST.pageTouch;
-      this.countRecord(record.length, effects);
-      this.lastNote = noteOf(record);
-    }
-    pager.readingForEffect = false;
+    const spent = this.cost.addedMicroseconds / (REPLAY_MICROSECONDS_MAX + 1 - replayMicroseconds);
+    const due = Math.max(owed * spent, PAID_PER_NEW_PAGE * (pager.numbers.gained - gained));
+    pager.payDownTo(Math.min(pager.owedCount - 1, owed - due));
+    if (pager.owedCount === 0) this.putInForce(checkpoint);
   }
 
-  private countRecord(bytes: number, effects: number): void {
-    this.records++;
-    this.replayMicroseconds += COST.record + effects * COST.effect + bytes * COST.byte;
+  private putInForce(checkpoint: Checkpoint): void {
+    const { meter } = this.rows;
+    meter.counts.checkpoints++;
+    this.rows.writeCheckpoint(checkpoint);
+    meter.noteCheckpoint();
+    this.pager.numbers.noteCheckpoint();
+    this.epoch = checkpoint.epoch;
+    this.frozen = undefined;
+  }
+
+  private writeJournal(effects: Uint8Array): void {
+    const row: JournalRow = { epoch: this.next.epoch, slot: this.next.slot, effects };
+    this.rows.writeJournal(row);
+    this.next = placeAfter(row);
+  }
+
+  /** Returns the slot of the last row, or -1. */
+  private replayJournal(): number {
+    let lastSlot = -1;
+    for (const row of this.rows.readJournal(this.epoch)) {
+      this.cost.countReplay(row.effects.length, () => replay(this.tree, row.effects));
+      this.lastNote = noteOf(row.effects);
+      this.next = placeAfter(row);
+      lastSlot = row.slot;
+    }
+    return lastSlot;
   }
 }

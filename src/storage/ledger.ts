@@ -204,7 +204,10 @@ export class Ledger {
     if (this.effects.count > 0) {
       this.loaded = false;
       if (this.needsCheckpoint) this.adopt();
-      else this.durable.append(this.effects, undefined);
+      else {
+        this.durable.append(this.effects, undefined);
+        this.durable.freezeIfDue();
+      }
       this.loaded = true;
     }
     this.endTransaction();
@@ -251,6 +254,8 @@ export class Ledger {
       this.reload();
     } else if (durable.proposal) {
       this.adopt();
+    } else {
+      durable.freezeIfDue();
     }
     this.loaded = true;
     this.preparedNote = undefined;
@@ -259,11 +264,10 @@ export class Ledger {
   }
 
   private get needsCheckpoint(): boolean {
-    return this.effects.incomplete || this.durable.needsCheckpoint || this.pool.isCrowdedBy(this.tenant);
+    return this.effects.incomplete || this.durable.needsCheckpoint;
   }
 
   private adopt(): void {
-    this.meter.counts.checkpoints++;
     if (this.durable.checkpoint() === "emptied") this.reload();
   }
 

@@ -1,48 +1,42 @@
 /**
  * A shard's numbered pages, loaded on first use.
  *
- * A page of the last checkpoint is never overwritten. To change one, `shadow` gives its frame a new number,
+ * A page of a checkpoint is never overwritten. To change one, `shadow` gives its frame a new number,
  * and the old row stays as it is until the next checkpoint frees it. So a dirty page may be written out at
  * any moment, and any work can be undone by going back to the checkpoint.
+ *
+ * `freeze` starts a checkpoint that is written bit by bit. Its dirty pages are then owed: each stays in a frame,
+ * as it was at that moment, until it has been written, even if the tree has changed or freed it.
  */
 import { EFFORT, effort } from "../effort.ts";
 import type { Heap } from "../kernels/heap.ts";
 import type { Counts } from "../usage/counters.ts";
+import { PageNumbers } from "./page-numbers.ts";
 import { PageSet } from "./page-set.ts";
 import { type Frame, PAGE_BYTES, type Pool, type Tenant } from "./pool.ts";
 import { PAGES_PER_QUERY, type Rows } from "./rows.ts";
 
-/** Page 0 stands for "no page". */
-const FIRST_PAGE = 1;
-
-const HELD_CHECKPOINTS = 4;
-
 export class Pager {
   readonly heap: Heap;
   readonly pool: Pool;
-  /** Whether a dirty page has been written out since the checkpoint. */
+  readonly numbers: PageNumbers;
+  /** Whether a dirty page that was not owed has been written out since the checkpoint. */
   spilled = false;
   /** Pages read from SQLite. */
   loads = 0;
   /** Pages used, whether or not they were in memory. */
   touches = 0;
-  /** The checkpoint's pages that replaying the journal would have to load. */
+  /** The frozen pages that replaying the journal since they froze would have to load. */
   neededByReplay = new PageSet();
+  /** How many of those the checkpoint in force had too. */
+  storedAndNeeded = 0;
   /** Set while the pages being read serve a journaled effect. */
   readingForEffect = false;
 
   private readonly tenant: Tenant;
   private readonly rows: Rows;
   private readonly counts: Counts;
-  private checkpointed: PageSet;
-  /** The pages of pinned checkpoints (pins.ts), if there are any. */
-  private pinned: PageSet | undefined = undefined;
-  /** Those and the checkpoint's: the numbers that no new page may take. */
-  private reserved: PageSet;
-  /** The pages of a checkpoint that is being verified, and the later checkpoints for which they are still kept. */
-  private held: { readonly pages: PageSet; checkpointsLeft: number } | undefined = undefined;
-  private used: PageSet;
-  private lowestFree = FIRST_PAGE;
+  private owed = new Set<number>();
 
   constructor(pool: Pool, tenant: Tenant, rows: Rows, usedPages: Uint8Array) {
     this.heap = pool.heap;
@@ -50,28 +44,22 @@ export class Pager {
     this.tenant = tenant;
     this.rows = rows;
     this.counts = rows.meter.counts;
-    this.checkpointed = new PageSet(usedPages);
-    this.reserved = this.checkpointed;
-    this.used = new PageSet(usedPages);
+    this.numbers = new PageNumbers(usedPages);
     // What an earlier pager left in memory is still good if it belongs to the checkpoint.
-    for (const frame of tenant.frames()) if (!this.checkpointed.has(frame.page)) pool.release(frame);
+    for (const frame of tenant.frames()) if (!this.isCheckpointed(frame.page)) pool.release(frame);
   }
 
   get usedCount(): number {
-    return this.used.size;
+    return this.numbers.used.size;
   }
 
-  get reservedCount(): number {
-    return this.reserved.size;
-  }
-
-  get usedPages(): Uint8Array {
-    return this.used.bits;
+  get owedCount(): number {
+    return this.owed.size;
   }
 
   read(page: number): Frame {
     this.touches++;
-    if (this.readingForEffect && this.checkpointed.has(page)) this.neededByReplay.add(page);
+    if (this.readingForEffect && this.isCheckpointed(page)) this.need(page);
     const frame = this.tenant.frameOf(page);
     if (frame !== undefined) {
       this.counts.cacheHits++;
@@ -105,84 +93,103 @@ export class Pager {
     return frame;
   }
 
+  /** Whether the page belongs to the newest checkpoint, which may not be written yet. */
   isCheckpointed(page: number): boolean {
-    return this.checkpointed.has(page);
+    return this.numbers.frozen.has(page);
   }
 
   /** The number under which `page` may be edited. Whoever points to the page must store it. */
   shadow(page: number): number {
-    if (!this.checkpointed.has(page)) return page;
+    if (!this.isCheckpointed(page)) return page;
     const frame = this.read(page);
-    this.neededByReplay.add(page);
-    this.used.delete(page);
+    if (frame.dirty && this.pool.isCrowded) this.write(frame);
+    const isOwed = frame.dirty;
+    this.need(page);
+    this.numbers.giveUp(page);
     this.tenant.remove(frame);
-    this.tenant.add(frame, this.takeNumber());
+    this.tenant.add(frame, this.numbers.take());
     this.pool.setDirty(frame, true);
+    // The tree keeps the frame, and with it its hints and its place in the processor's cache.
+    if (isOwed)
+      this.heap.bytes.copyWithin(this.dirtyFrame(page).address, frame.address, frame.address + PAGE_BYTES);
     return frame.page;
   }
 
   /** A new page, of which the caller must write every byte: the frame may have held another shard's data. */
   allocate(): Frame {
-    const frame = this.pool.acquire(this.tenant, this.takeNumber(), this.spill);
-    this.pool.setDirty(frame, true);
-    return frame;
+    return this.dirtyFrame(this.numbers.take());
   }
 
-  /** Drops a page from memory, unwritten. That also ends what any witness says of it. */
+  /** Ends what any witness or hint says of a page, and drops it from memory, unwritten, unless it is owed. */
   forget(page: number): void {
     const frame = this.tenant.frameOf(page);
-    if (frame) this.pool.release(frame);
+    if (frame?.dirty && this.owed.has(page)) frame.disown();
+    else if (frame) this.pool.release(frame);
   }
 
   free(page: number): void {
     this.forget(page);
-    this.used.delete(page);
-    if (page < this.lowestFree && !this.checkpointed.has(page)) this.lowestFree = page;
+    this.numbers.giveUp(page);
   }
 
   freeAll(): void {
-    for (const frame of this.tenant.frames()) this.pool.release(frame);
-    this.used = new PageSet();
-    this.lowestFree = FIRST_PAGE;
+    for (const { page } of this.tenant.frames()) this.forget(page);
+    this.numbers.giveUpAll();
   }
 
-  /** Writes every dirty page. */
+  /** Writes every dirty page that is in use. A frozen checkpoint can no longer be finished. */
   spillAll(): void {
-    const dirty = this.tenant.frames().filter((frame) => frame.dirty);
-    for (const frame of dirty.sort((left, right) => left.page - right.page)) this.spill(frame);
+    this.spilled = true;
+    this.owed.clear();
+    for (const page of this.dirtyPages()) {
+      const frame = this.tenant.frameOf(page) as Frame;
+      if (this.numbers.used.has(page)) this.write(frame);
+      else this.pool.release(frame);
+    }
   }
 
-  /** Notes that a checkpoint of `usedPages` is in force. */
-  noteCheckpoint(): void {
-    this.checkpointed = new PageSet(this.used.bits);
+  /** Makes the present pages those of the next checkpoint. */
+  freeze(): void {
+    this.numbers.freeze();
+    this.owed = new Set(this.dirtyPages());
     this.neededByReplay = new PageSet();
+    this.storedAndNeeded = 0;
     this.spilled = false;
-    if (this.held && this.held.checkpointsLeft-- === 0) this.held = undefined;
-    this.reserve(this.pinned);
   }
 
-  isHolding(pages: PageSet): boolean {
-    return this.held?.pages === pages;
+  /** Writes owed pages until no more than so many are left. */
+  payDownTo(left: number): void {
+    for (const page of this.owed) {
+      if (this.owed.size <= left) return;
+      const frame = this.tenant.frameOf(page) as Frame;
+      this.write(frame);
+      if (!this.numbers.used.has(page)) this.pool.release(frame);
+    }
   }
 
-  /** As a pin, in memory only, for pages that are reserved now. It lapses unless it is renewed. */
-  hold(pages: PageSet | undefined): void {
-    this.held = pages && { pages, checkpointsLeft: HELD_CHECKPOINTS };
+  private dirtyPages(): Int32Array {
+    const dirty = this.tenant.frames().filter((frame) => frame.dirty);
+    return Int32Array.from(dirty, (frame) => frame.page).sort();
   }
 
-  /** Keeps new pages off the numbers in `pinned`, in place of any that it was given before. */
-  reserve(pinned: PageSet | undefined): void {
-    this.pinned = pinned;
-    const kept = [pinned, this.held?.pages].flatMap((set) => (set ? [set.bits] : []));
-    this.reserved = kept.length > 0 ? PageSet.union([...kept, this.checkpointed.bits]) : this.checkpointed;
-    this.lowestFree = FIRST_PAGE;
+  private dirtyFrame(page: number): Frame {
+    const frame = this.pool.acquire(this.tenant, page, this.spill);
+    this.pool.setDirty(frame, true);
+    return frame;
   }
 
-  private takeNumber(): number {
-    const page = this.used.firstOutside(this.reserved, this.lowestFree);
-    this.used.add(page);
-    this.lowestFree = page + 1;
-    return page;
+  private need(page: number): void {
+    if (this.neededByReplay.has(page)) return;
+    this.neededByReplay.add(page);
+    if (this.numbers.stored.has(page)) this.storedAndNeeded++;
+  }
+
+  private write(frame: Frame): void {
+    const length = this.heap.kernels.lengthWithoutZeros(frame.address, PAGE_BYTES);
+    this.rows.writePage(frame.page, this.heap.bytes.subarray(frame.address, frame.address + length));
+    this.pool.setDirty(frame, false);
+    this.owed.delete(frame.page);
+    effort.steps += EFFORT.pageWrite;
   }
 
   private readonly install = (page: number, bytes: Uint8Array): void => {
@@ -195,10 +202,7 @@ export class Pager {
   };
 
   private readonly spill = (frame: Frame): void => {
-    const length = this.heap.kernels.lengthWithoutZeros(frame.address, PAGE_BYTES);
-    this.rows.writePage(frame.page, this.heap.bytes.subarray(frame.address, frame.address + length));
-    this.pool.setDirty(frame, false);
-    this.spilled = true;
-    effort.steps += EFFORT.pageWrite;
+    this.spilled ||= !this.owed.has(frame.page);
+    this.write(frame);
   };
 }

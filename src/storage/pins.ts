@@ -5,7 +5,7 @@
  *
  * The table is made by the first pin. A pin is no part of the journal, so nothing undoes one.
  */
-import { type Checkpoint, Rows } from "./rows.ts";
+import { type Checkpoint, type JournalRow, Rows } from "./rows.ts";
 
 const SCHEMA = `CREATE TABLE IF NOT EXISTS pins (
   name TEXT PRIMARY KEY, lapses INTEGER, epoch INTEGER, root INTEGER, checksum INTEGER, used BLOB) WITHOUT ROWID`;
@@ -60,7 +60,7 @@ class PinnedRows extends PinningRows {
     return { current: this.pinned };
   }
 
-  override *readJournal(): Generator<Uint8Array> {}
+  override *readJournal(): Generator<JournalRow> {}
 
   override readPins(): Pin[] {
     return [];

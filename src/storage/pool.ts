@@ -16,8 +16,11 @@ const RESIDENT_PAGES = 32;
 const FRAMES_MIN = 4 * RESIDENT_PAGES;
 const FRAMES_MAX = 0xffff;
 
-/** Past this share of dirty frames, shards checkpoint rather than crowd out the pages that reads need. */
-const DIRTY_SHARE_MAX = 0.75;
+/** Past this share of dirty frames, shards start checkpoints rather than crowd out the pages that reads need. */
+const CROWDED_SHARE = 0.75;
+
+/** Past this share, they write them at once. */
+const DIRTY_SHARE_MAX = 0.85;
 
 /** Past this share of pinned dirty frames, a shard writes its own out. The rest of the pool is enough to work in. */
 const PINNED_SHARE_MAX = 0.375;
@@ -39,6 +42,12 @@ export class Frame {
   constructor(number: number) {
     this.number = number;
     this.address = FRAMES_ADDRESS + (number - 1) * PAGE_BYTES;
+  }
+
+  /** Ends what any witness or hint says of it. */
+  disown(): void {
+    this.revision++;
+    this.leafOf = 0;
   }
 }
 
@@ -164,8 +173,7 @@ export class Pool {
     this.setDirty(frame, false);
     this.clean.remove(frame);
     frame.tenant?.remove(frame);
-    frame.revision++;
-    frame.leafOf = 0;
+    frame.disown();
     this.free.push(frame);
   }
 
@@ -184,10 +192,17 @@ export class Pool {
     frame.dirty = dirty;
   }
 
-  /** Whether dirty frames crowd the pool, and this tenant has at least its share of them. */
-  isCrowdedBy(tenant: Tenant): boolean {
-    const dirty = this.dirty.size;
-    return dirty > this.capacity * DIRTY_SHARE_MAX && tenant.dirtyCount * this.tenants.size >= dirty;
+  get isCrowded(): boolean {
+    return this.dirty.size > this.capacity * CROWDED_SHARE;
+  }
+
+  get isOverrun(): boolean {
+    return this.dirty.size > this.capacity * DIRTY_SHARE_MAX;
+  }
+
+  /** Whether the tenant has at least its share of the dirty frames. */
+  isDirtiedBy(tenant: Tenant): boolean {
+    return tenant.dirtyCount * this.tenants.size >= this.dirty.size;
   }
 
   get isOverPinned(): boolean {

@@ -4,7 +4,10 @@
  *   checkpoint  row 0: format version, epoch, the tree's root page, and the set of pages in use;
  *               row 1: the same for a proposed checkpoint, of the next epoch, with a sized note before the set
  *   pages       one row per 8 KiB page, without its trailing zeros
- *   journal     one row per commit since the checkpoint, in slots from 0 that the next epoch overwrites
+ *   journal     one row per commit since the checkpoint, in consecutive slots that a later epoch overwrites
+ *
+ * The journal has two halves. A checkpoint that is written bit by bit closes its epoch with an empty row, and the next
+ * epoch starts at once in the other half. Until that checkpoint is in force, the journal is both.
  *
  * Journal and checkpoint rows also carry the shard's counters (meter.ts).
  *
@@ -22,6 +25,9 @@ const FORMAT_VERSION = 1;
 
 /** Journal rows read by one query, which bounds how far replay looks into slots of older epochs. */
 const JOURNAL_WINDOW_ROWS = 256;
+
+/** The first slot of the journal's second half. */
+const SECOND_HALF = 2 ** 30;
 
 export type SqlValue = ArrayBuffer | Uint8Array | string | number | null;
 
@@ -41,6 +47,21 @@ export interface Checkpoint {
   readonly root: number;
   /** The set of pages in use, or with no pages, the tree's seed (seed.ts). */
   readonly contents: Uint8Array;
+}
+
+export interface JournalPlace {
+  readonly epoch: number;
+  readonly slot: number;
+}
+
+export interface JournalRow extends JournalPlace {
+  /** Empty in the row that closes an epoch. */
+  readonly effects: Uint8Array;
+}
+
+export function placeAfter({ epoch, slot, effects }: JournalRow): JournalPlace {
+  if (effects.length > 0) return { epoch, slot: slot + 1 };
+  return { epoch: epoch + 1, slot: slot < SECOND_HALF ? SECOND_HALF : 0 };
 }
 
 const IN_FORCE = 0;
@@ -76,8 +97,8 @@ export class Rows {
     return this.sql.databaseSize ?? 0;
   }
 
-  /** Gives the meter the newest totals. `records` is the length of the epoch's journal, if that is known. */
-  restoreMeter(epoch: number, records = Number.MAX_SAFE_INTEGER): void {
+  /** Gives the meter the newest totals. `lastSlot` is the journal's, if that is known; -1 stands for none. */
+  restoreMeter(epoch: number, lastSlot: number | undefined): void {
     if (this.meter.isRestored) return;
     const usageIn = (table: string, condition: string, ...bindings: number[]): Uint8Array | undefined => {
       if (!this.definitionOf(table)?.includes(USAGE_COLUMN)) return undefined;
@@ -86,7 +107,9 @@ export class Rows {
     };
     this.meter.restore(
       usageIn("checkpoint", "id = ?", IN_FORCE) ?? EMPTY,
-      usageIn("journal", "epoch = ? AND slot < ? ORDER BY slot DESC LIMIT 1", epoch, records),
+      lastSlot === undefined
+        ? usageIn("journal", "epoch >= ? ORDER BY epoch DESC, slot DESC LIMIT 1", epoch)
+        : usageIn("journal", "slot = ?", lastSlot),
     );
   }
 
@@ -147,24 +170,42 @@ export class Rows {
     this.write("INSERT OR REPLACE INTO pages VALUES (?, ?, ?)", page, this.checksumOf(bytes, page), bytes);
   }
 
-  *readJournal(epoch: number): Generator<Uint8Array> {
+  /** The rows that follow the checkpoint of an epoch. */
+  *readJournal(epoch: number): Generator<JournalRow> {
     if (!this.exists("journal")) return;
+    const second = [...this.select("SELECT 1 FROM journal WHERE slot = ? AND epoch = ?", SECOND_HALF, epoch)];
+    const start = second.length > 0 ? SECOND_HALF : 0;
+    let next: JournalPlace = { epoch, slot: start };
+    for (const row of this.readHalf(next)) {
+      next = placeAfter(row);
+      yield row;
+    }
+    if (next.epoch > epoch) yield* this.readHalf(next);
+    // Rows in the other half would mean that the closing row is lost.
+    else for (const _ of this.readHalf({ epoch, slot: SECOND_HALF - start })) throw journalIsNewer();
+  }
+
+  private *readHalf({ epoch, slot: start }: JournalPlace): Generator<JournalRow> {
     const query = `SELECT slot, version, checksum, effects, epoch FROM journal
       WHERE slot >= ? AND slot < ? AND epoch >= ? ORDER BY slot`;
     // A window that lacks only its last row may hide a gap, so the next is read too.
-    for (let next = 0, end = 0; next >= end - 1; ) {
+    for (let next = start, end = start; next >= end - 1; ) {
       end += JOURNAL_WINDOW_ROWS;
-      for (const [slot, version, checksum, effects, written] of this.select(query, next, end, epoch)) {
+      for (const [slot, version, checksum, blob, written] of this.select(query, next, end, epoch)) {
         checkVersion(version);
-        if (written !== epoch)
-          throw new UnreadableDataError("stored data is damaged: the journal is newer than the checkpoint");
-        yield this.verified(`journal record ${next}`, slot === next ? effects : undefined, checksum, next);
+        if (written !== epoch) throw journalIsNewer();
+        const what = `journal record ${next - start}`;
+        yield {
+          epoch,
+          slot: next,
+          effects: this.verified(what, slot === next ? blob : undefined, checksum, next),
+        };
         next++;
       }
     }
   }
 
-  writeJournal(epoch: number, slot: number, effects: Uint8Array): void {
+  writeJournal({ epoch, slot, effects }: JournalRow): void {
     const query = "INSERT OR REPLACE INTO journal VALUES (?, ?, ?, ?, ?, ?)";
     this.writeWithUsage(query, [slot, epoch, FORMAT_VERSION, this.checksumOf(effects, slot), effects]);
   }
@@ -236,6 +277,10 @@ export class Rows {
     if (bytes && this.checksumOf(bytes, place) === checksum) return bytes;
     throw new UnreadableDataError(`stored data is damaged: ${what} is missing or fails its checksum`);
   }
+}
+
+function journalIsNewer(): UnreadableDataError {
+  return new UnreadableDataError("stored data is damaged: the journal is newer than the checkpoint");
 }
 
 function checkVersion(version: SqlValue): void {

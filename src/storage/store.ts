@@ -37,7 +37,7 @@ export class Store extends Ledger {
 
   /** The pages of the last checkpoint and of the snapshots, together. */
   get reservedBytes(): number {
-    return this.tree.pager.reservedCount * PAGE_BYTES;
+    return this.tree.pager.numbers.reserved.size * PAGE_BYTES;
   }
 
   /** Keeps the present contents for `readPinned`. There must be no uncommitted changes. */

@@ -197,12 +197,12 @@ function* checkStored(inspection: Inspection): Check<TreeWalk | undefined> {
     },
   });
   for (const _ of root === 0 ? [] : walk.all()) {
-    store.shape.pager.hold(used);
+    store.shape.pager.numbers.hold(used);
     yield;
-    if (!store.shape.pager.isHolding(used) && rows.readCheckpoints().current.epoch !== epoch)
+    if (!store.shape.pager.numbers.isHolding(used) && rows.readCheckpoints().current.epoch !== epoch)
       return undefined;
   }
-  store.shape.pager.hold(undefined);
+  store.shape.pager.numbers.hold(undefined);
   return walk;
 }
 
@@ -211,9 +211,9 @@ function checkChanged(inspection: Inspection): TreeWalk {
   const { root, pager, discards } = inspection.store.shape;
   const walk = new TreeWalk(inspection, {
     root,
-    used: new PageSet(pager.usedPages),
+    used: new PageSet(pager.numbers.used.bits),
     discarded: discards.leaves,
-    skips: (page) => pager.isCheckpointed(page),
+    skips: (page) => pager.numbers.stored.has(page),
     read(page) {
       const { address } = pager.read(page);
       return pager.heap.bytes.slice(address, address + PAGE_BYTES);
