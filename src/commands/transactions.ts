@@ -6,13 +6,13 @@
  * The watches are what START-WATCHES replied (types/watches.ts).
  */
 import { eachItem, isAnswered } from "../protocol/items.ts";
-import { Encoded, NULL_ARRAY, type Reply } from "../protocol/reply.ts";
+import { Encoded, NULL_ARRAY, OK, type Reply } from "../protocol/reply.ts";
 import { RespWriter } from "../protocol/resp-writer.ts";
 import { Elsewhere } from "../types/elsewhere.ts";
 import { routingKeyOf } from "../types/receipts.ts";
 import { type Command, defineCommand, type Server } from "./command.ts";
 import { defineConnectionCommand } from "./connection.ts";
-import { allKeys, checkKeySizes, keyRange, noKeys } from "./key-spec.ts";
+import { allKeys, keyRange, noKeys } from "./key-spec.ts";
 
 export const transactionCommands: readonly Command[] = [
   defineConnectionCommand("MULTI", "Starts queueing commands, to be run as one by EXEC.", "", 1),
@@ -42,10 +42,19 @@ export const startWatches = defineCommand({
   arity: -2,
   keys: allKeys,
   run(db, args) {
-    checkKeySizes(args, 1, args.length);
     const slots = args.list().map((key) => db.slot(key));
     return slots.map((slot) => db.watches.start(slot));
   },
+});
+
+/** Stands for a WATCH that needs no stamps (routing/watching.ts). The Worker has checked its keys. */
+export const showWatch = defineCommand({
+  name: "SHOW-WATCH",
+  summary: "Does nothing but appear to monitors.",
+  syntax: "key [key ...]",
+  arity: -2,
+  keys: noKeys,
+  run: () => OK,
 });
 
 /** Keeps the place of a reply that the Worker has made, where that is more than a line. */

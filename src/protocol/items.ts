@@ -13,6 +13,10 @@ export const INTERNAL_MARK = 33;
 
 const skipped = new Arguments();
 
+/** An item up to this size is written in `scratch`, since making a buffer is slow. */
+const SHORT_ITEM_BYTES = 1024;
+const scratch = new RespWriter(2 * SHORT_ITEM_BYTES);
+
 export function isAnswered(items: Uint8Array, offset = 0): boolean {
   return items[offset] === ERROR_MARK || items[offset] === STATUS_MARK;
 }
@@ -56,4 +60,14 @@ export function internalCommandOf(args: readonly (Uint8Array | string)[]): Uint8
   const command = commandOf(args);
   command[0] = INTERNAL_MARK;
   return command;
+}
+
+/** As `internalCommandOf`, for an item that is soon copied into a batch. A short one has no buffer of its own. */
+export function transientItemOf(args: readonly (Uint8Array | string)[]): Uint8Array {
+  let bytes = 0;
+  for (const argument of args) bytes += argument.length;
+  if (bytes > SHORT_ITEM_BYTES) return internalCommandOf(args);
+  const item = scratch.command(args).take();
+  item[0] = INTERNAL_MARK;
+  return item;
 }

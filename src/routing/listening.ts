@@ -1,6 +1,7 @@
 /** The Worker's side of a client that subscribes or monitors (shard/pubsub/protocol.ts). */
 import { ByteWriter } from "../bytes/writer.ts";
 import { ReplyError } from "../protocol/errors.ts";
+import { itemEnd } from "../protocol/items.ts";
 import { type Counts, DENIED, type Feed, LOST } from "../shard/pubsub/protocol.ts";
 import { FIRST_SHARD } from "../shard/shard-map.ts";
 import type { Link } from "./link.ts";
@@ -53,14 +54,25 @@ export class Listening {
     return { id: this.id, counts: this.counts };
   }
 
-  /** Runs MONITOR or one of the SUBSCRIBE family. Its replies go to the audience, and a refusal is thrown. */
-  async change(command: Uint8Array, isMonitor: boolean): Promise<void> {
-    this.link.checkExpiry();
-    const change = await this.inTurn(async () => (await this.open())?.change(command));
-    if (!change) return;
-    this.counts = change.counts;
-    if (change.error) throw new ReplyError(change.error);
-    this.isMonitoring ||= isMonitor;
+  /** Runs MONITOR, or commands of the SUBSCRIBE family. Their replies go to the audience, in turn with `refuse`. */
+  async change(
+    commands: Uint8Array,
+    isMonitor: boolean,
+    refuse: (refusal: ReplyError) => Promise<void> | undefined,
+  ): Promise<void> {
+    for (let rest = commands; rest.length > 0; ) {
+      this.link.checkExpiry();
+      const change = await this.inTurn(async () => {
+        const feed = await this.open();
+        if (typeof feed !== "string") return feed?.change(rest);
+        return { consumed: itemEnd(rest, 0), error: feed, counts: this.counts };
+      });
+      if (!change) return;
+      this.counts = change.counts;
+      if (change.error) await refuse(new ReplyError(change.error));
+      else this.isMonitoring ||= isMonitor;
+      rest = rest.slice(change.consumed);
+    }
   }
 
   /** It stays as it is if events are under way. */
@@ -96,7 +108,8 @@ export class Listening {
     return result;
   }
 
-  private async open(): Promise<Feed | undefined> {
+  /** A string says why the shard cannot take a new subscriber. */
+  private async open(): Promise<Feed | string | undefined> {
     const { link, id, isParked } = this;
     if (this.feed || (this.isClosed && !isParked)) return this.feed;
     this.isParked = false;
@@ -108,7 +121,8 @@ export class Listening {
           this.receive(events, following),
         ),
       );
-    if (typeof feed === "string") return this.fail(feed);
+    if (typeof feed === "string")
+      return isParked || feed === DENIED || feed === LOST ? this.fail(feed) : feed;
     this.feed = feed;
     feed.ended().then(
       (reason) => reason && this.fail(reason),

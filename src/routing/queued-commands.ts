@@ -1,32 +1,20 @@
 /** A client's MULTI and WATCH, which the Worker keeps until EXEC sends them as one item. */
-import { toText } from "../bytes/bytes.ts";
 import { ByteWriter } from "../bytes/writer.ts";
 import { checkRights, type Rights } from "../commands/access.ts";
 import type { Command } from "../commands/command.ts";
-import { giveReply, runTransaction, startWatches } from "../commands/transactions.ts";
+import { giveReply, runTransaction } from "../commands/transactions.ts";
 import { REQUEST_BYTES_MAX } from "../limits.ts";
 import type { Arguments } from "../protocol/arguments.ts";
 import { notInTransaction, requestTooLarge } from "../protocol/errors.ts";
-import { eachItem, INTERNAL_MARK, internalCommandOf, isAnswered } from "../protocol/items.ts";
-import { bodyOf, eachReply, stringIn, succeeded } from "../protocol/resp-reader.ts";
-import { RespWriter } from "../protocol/resp-writer.ts";
-import type { Link } from "./link.ts";
-import { runItem } from "./pipeline.ts";
-
-/** What a watched key takes in the item, besides its own bytes. */
-const WATCH_BYTES = 32;
+import { eachItem, internalCommandOf, isAnswered, transientItemOf } from "../protocol/items.ts";
+import { type StartedWatches, Watching } from "./watching.ts";
 
 /** A queue keeps a small buffer from one transaction to the next, since making one is slow. */
 const QUEUE_BYTES = 128;
 
-/** An item up to this size is written in `scratch`, for the same reason. */
-const SMALL_ITEM_BYTES = 1024;
-const scratch = new RespWriter(2 * SMALL_ITEM_BYTES);
-
 export interface SavedQueue {
   readonly items: Uint8Array;
-  readonly watches: ReadonlyMap<string, readonly Uint8Array[]>;
-  readonly watchBytes: number;
+  readonly watches: StartedWatches;
 }
 
 /** Refuses what Redis refuses before EXEC. `command` is what `args` resolved to. */
@@ -36,33 +24,25 @@ export function checkQueueable(command: Command, args: Arguments, rights: Rights
 }
 
 export class QueuedCommands {
+  readonly watching: Watching;
   private readonly items = new ByteWriter(QUEUE_BYTES);
-  /** Each key with its watch, by the key's text. */
-  private watches: Map<string, readonly Uint8Array[]>;
-  private watchBytes: number;
 
   constructor(saved?: SavedQueue) {
     if (saved) this.items.bytes(saved.items);
-    this.watches = new Map(saved?.watches);
-    this.watchBytes = saved?.watchBytes ?? 0;
-  }
-
-  get watchCount(): number {
-    return this.watches.size;
+    this.watching = new Watching(saved?.watches);
   }
 
   get bytes(): number {
-    return this.items.length + this.watchBytes;
+    return this.items.length + this.watching.bytes;
   }
 
   save(): SavedQueue {
-    return { items: this.items.view().slice(), watches: this.watches, watchBytes: this.watchBytes };
+    return { items: this.items.view().slice(), watches: this.watching.started };
   }
 
   clear(): void {
     this.items.clear();
-    if (this.watches.size > 0) this.watches = new Map();
-    this.watchBytes = 0;
+    this.watching.clear();
   }
 
   add(item: Uint8Array, command: Command, args: Arguments, rights: Rights): void {
@@ -75,26 +55,11 @@ export class QueuedCommands {
     this.items.bytes(item);
   }
 
-  /** As in Redis, watching a key again does not forgive a change since the first time. */
-  async watch(link: Link, keys: readonly Uint8Array[]): Promise<void> {
-    const fresh = new Map(keys.map((key) => [toText(key), key.slice()]));
-    for (const name of this.watches.keys()) fresh.delete(name);
-    if (fresh.size === 0) return;
-    const bytes = fresh.keys().reduce((sum, name) => sum + name.length + WATCH_BYTES, this.watchBytes);
-    if (bytes > REQUEST_BYTES_MAX) throw requestTooLarge();
-    const reply = succeeded(await runItem(link, internalCommandOf([startWatches.name, ...fresh.values()])));
-    const watches = eachReply(bodyOf(reply));
-    for (const [name, key] of fresh) this.watches.set(name, [key, stringIn(watches.next().value).slice()]);
-    this.watchBytes = bytes;
-  }
-
   toItem(commands: Uint8Array = this.items.view()): Uint8Array {
     const args = [runTransaction.name, commands];
-    if (this.watches.size > 0) for (const watch of this.watches.values()) args.push(...watch);
-    if (commands.length + this.watchBytes > SMALL_ITEM_BYTES) return internalCommandOf(args);
-    const item = scratch.command(args).take();
-    item[0] = INTERNAL_MARK;
-    return item;
+    const { started } = this.watching;
+    if (started.size > 0) for (const watch of started.values()) args.push(...watch);
+    return transientItemOf(args);
   }
 
   /** As `toItem`, with a reply in the place of each command for which `answer` has one. */

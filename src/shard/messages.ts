@@ -95,7 +95,7 @@ export interface ShardCalls {
    */
   wait(request: WaitRequest, isListening: () => Promise<boolean>): Promise<WaitResult>;
   cancelWait(id: string): Promise<void>;
-  /** For the first shard only. A string is the error to end the client with. */
+  /** For the first shard only. A string is the error: `DENIED` and `LOST` end the client. */
   listen(request: ListenRequest, deliver: Deliver): Promise<Feed | string>;
   /** The Worker has checked that the caller may read every key. */
   snapshot(caller: Uint8Array, request: SnapshotRequest): Promise<SnapshotAnswer>;

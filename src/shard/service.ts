@@ -172,7 +172,10 @@ export class ShardService implements ShardCalls, PeerCalls {
 
   listen(request: ListenRequest, deliver: Deliver): Promise<Feed | string> {
     this.runner.counts.calls++;
-    return this.feeds.open(request, deliver);
+    return this.feeds.open(request, deliver).catch((error) => {
+      if (error instanceof UnreadableDataError) return this.runner.describe(error);
+      throw error;
+    });
   }
 
   async snapshot(caller: Uint8Array, request: SnapshotRequest): Promise<SnapshotAnswer> {

@@ -69,6 +69,19 @@ it("refuses each command for a shard that cannot open, and keeps the connection"
   ]);
 });
 
+it("names the damage to a client that subscribes, and keeps the connection", async () => {
+  const log = vi.spyOn(console, "error").mockImplementation(() => undefined);
+  onTestFinished(() => log.mockRestore());
+  await using damaged = await serveFixture("format-1-shards", ["UPDATE journal SET effects = x'00'"]);
+  const damage = expect.stringMatching(/^ERR stored data is damaged: .* changed nothing$/);
+  for (const client of [await damaged.connect(), await connectWebSocket(damaged)]) {
+    const replies = await client.pipeline([["SUBSCRIBE", "a"], ["PSUBSCRIBE", "b"], ["MONITOR"], ["MULTI"]]);
+    expect(replies.map((reply) => (reply as Error).message ?? reply)).toEqual([damage, damage, damage, "OK"]);
+  }
+  const response = await fetch(`${damaged.url}/subscribe/a?_token=${damaged.token}`);
+  expect([response.status, await response.json()]).toEqual([400, { error: damage }]);
+});
+
 it("goes on serving what is sound", async () => {
   const client = await server.connect();
   expect(text(await client.call("MGET", "a", "z", "checkpoint:string"))).toEqual(["first", "third", "small"]);

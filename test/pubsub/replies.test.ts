@@ -128,7 +128,7 @@ describe.skipIf(!hasRedis)("pub/sub, beside Redis", () => {
       [["DBSIZE"]],
       [["WATCH", "a", "z"]],
       [["MULTI"], ["SET", "z", 1], ["SET", "a", 1], ["EVAL", script, 1, "z"], ["DEL", "a", "z"], ["EXEC"]],
-      [["MULTI"], ["INCR", "y"], ["INCR", "z"], ["EXEC"]],
+      [["WATCH", "y"], ["MULTI"], ["INCR", "y"], ["INCR", "z"], ["EXEC"]],
       [["EVAL", script, 0]],
       [["EVAL", script, 1, "z"]],
       [["BLPOP", "x", 0.01]],

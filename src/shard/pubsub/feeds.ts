@@ -5,8 +5,8 @@ import { checkRights, isDenied } from "../../commands/access.ts";
 import { checkChannelSize } from "../../commands/pubsub.ts";
 import { monitor } from "../../commands/server/monitor.ts";
 import { resolve } from "../../commands/table.ts";
+import { Arguments } from "../../protocol/arguments.ts";
 import { noChannelPermission, ReplyError } from "../../protocol/errors.ts";
-import { argumentsOf } from "../../protocol/items.ts";
 import { RespWriter } from "../../protocol/resp-writer.ts";
 import type { Keyspace } from "../../types/keyspace.ts";
 import { decodeCaller } from "../caller.ts";
@@ -17,10 +17,13 @@ import { type Change, DENIED, type Deliver, type Feed, type ListenRequest, LOST 
 import type { Roster } from "./roster.ts";
 import { type Kind, Subscriber } from "./subscriber.ts";
 
-const KIND_BY_COMMAND: Readonly<Record<string, Kind>> = {
-  SUBSCRIBE: "channel",
-  PSUBSCRIBE: "pattern",
-  SSUBSCRIBE: "shard channel",
+const MEANINGS: Readonly<Record<string, { word: string; kind: Kind; isJoining: boolean }>> = {
+  SUBSCRIBE: { word: "subscribe", kind: "channel", isJoining: true },
+  PSUBSCRIBE: { word: "psubscribe", kind: "pattern", isJoining: true },
+  SSUBSCRIBE: { word: "ssubscribe", kind: "shard channel", isJoining: true },
+  UNSUBSCRIBE: { word: "unsubscribe", kind: "channel", isJoining: false },
+  PUNSUBSCRIBE: { word: "punsubscribe", kind: "pattern", isJoining: false },
+  SUNSUBSCRIBE: { word: "sunsubscribe", kind: "shard channel", isJoining: false },
 };
 
 /** Redis counts shard channels apart from the rest. */
@@ -56,7 +59,7 @@ export class Feeds {
       roster.byId.set(id, subscriber);
       roster.backlogs.offer(subscriber);
       return {
-        change: (command) => this.change(subscriber, command),
+        change: (commands) => this.change(subscriber, commands),
         park: (holder) => roster.park(subscriber, holder),
         ended: () => ended.promise,
         close: async () => {
@@ -66,50 +69,60 @@ export class Feeds {
     });
   }
 
-  private async change(subscriber: Subscriber, bytes: Uint8Array): Promise<Change> {
+  private async change(subscriber: Subscriber, commands: Uint8Array): Promise<Change> {
+    const args = new Arguments();
+    const replies = new RespWriter();
+    let consumed = args.load(commands, 0);
+    let delivered: Promise<void> | undefined;
+    let refusal: string | undefined;
+    const subscribeAll = (): void => {
+      try {
+        for (consumed = 0; consumed < commands.length; ) {
+          consumed = args.load(commands, consumed);
+          if (!subscriber.hasEnded) this.subscribe(subscriber, args, replies);
+        }
+      } finally {
+        if (replies.length > 0) delivered = this.roster.backlogs.reply(subscriber, replies.view());
+      }
+    };
     try {
-      const args = argumentsOf(bytes);
-      const command = resolve(args);
-      checkRights(subscriber.caller, command, args);
-      if (command === monitor) await this.monitors.add(subscriber);
-      else await this.subscribe(subscriber, command.name, args.list());
-      return { error: undefined, counts: subscriber.counts };
+      if (resolve(args) === monitor) {
+        checkRights(subscriber.caller, monitor, args);
+        await this.monitors.add(subscriber);
+      } else {
+        await this.gate.pass(subscribeAll);
+      }
     } catch (error) {
-      if (error instanceof ReplyError) return { error: error.message, counts: subscriber.counts };
-      throw error;
+      if (!(error instanceof ReplyError)) throw error;
+      refusal = error.message;
     }
+    await delivered;
+    return { consumed, error: refusal, counts: subscriber.counts };
   }
 
-  private async subscribe(subscriber: Subscriber, command: string, given: Uint8Array[]): Promise<void> {
-    const { topics, backlogs } = this.roster;
-    const isJoining = command in KIND_BY_COMMAND;
-    const kind = KIND_BY_COMMAND[command.replace("UN", "")];
-    const word = command.toLowerCase();
-    let delivered: Promise<void> | undefined;
-    await this.gate.pass(() => {
-      if (subscriber.hasEnded) return;
-      const names = given.length > 0 ? given.map(toText) : [...subscriber.names[kind]];
-      if (isJoining) {
-        for (const name of given) checkChannelSize(name);
-        topics.checkRoom(subscriber, kind, names);
-        checkPrefixes(this.executor.view(), subscriber, kind, given);
-      }
-      const replies = new RespWriter();
-      if (names.length === 0) replies.reply([word, null, countFor(subscriber, kind)]);
-      for (const name of names) {
-        if (isJoining) topics.add(subscriber, kind, name);
-        else topics.remove(subscriber, kind, name);
-        replies.reply([word, name, countFor(subscriber, kind)]);
-      }
-      delivered = backlogs.reply(subscriber, replies.view());
-    });
-    await delivered;
+  private subscribe(subscriber: Subscriber, args: Arguments, replies: RespWriter): void {
+    const { topics } = this.roster;
+    const command = resolve(args);
+    checkRights(subscriber.caller, command, args);
+    const { word, kind, isJoining } = MEANINGS[command.name];
+    const given = args.list();
+    const names = given.length > 0 ? given.map(toText) : [...subscriber.names[kind]];
+    if (isJoining) {
+      for (const name of given) checkChannelSize(name);
+      topics.checkRoom(subscriber, kind, names);
+      if (subscriber.caller.prefixes) checkPrefixes(this.executor.view(), subscriber, kind, given);
+    }
+    if (names.length === 0) replies.reply([word, null, countFor(subscriber, kind)]);
+    for (const name of names) {
+      if (isJoining) topics.add(subscriber, kind, name);
+      else topics.remove(subscriber, kind, name);
+      replies.reply([word, name, countFor(subscriber, kind)]);
+    }
   }
 }
 
 /** A pattern must spell out one of the token's prefixes before its first wildcard. */
 function checkPrefixes(db: Keyspace, { caller }: Subscriber, kind: Kind, names: readonly Uint8Array[]): void {
-  if (!caller.prefixes) return;
   db.prefixes = caller.prefixes;
   for (const name of names) {
     if (!db.mayUse(kind === "pattern" ? new Glob(name).prefix : name)) throw noChannelPermission();

@@ -23,15 +23,17 @@ export type Deliver = (events: Uint8Array, following?: number) => Promise<void>;
 export type Counts = readonly [channels: number, patterns: number, shardChannels: number];
 
 export interface Change {
-  /** Set if nothing was changed. */
+  /** Bytes of the commands that were run, with one that was refused. */
+  readonly consumed: number;
+  /** Set if the last of them was refused, and changed nothing. */
   readonly error: string | undefined;
   readonly counts: Counts;
 }
 
 /** The runtime disposes of it when its Worker has gone, and that closes it. */
 export interface Feed extends Partial<Disposable> {
-  /** Runs MONITOR or one of the SUBSCRIBE family, and resolves once its replies have been delivered. */
-  change(command: Uint8Array): Promise<Change>;
+  /** Runs MONITOR, or commands of the SUBSCRIBE family up to a refusal, and resolves once their replies are delivered. */
+  change(commands: Uint8Array): Promise<Change>;
   /** Unless events are under way, ends the feed and keeps its subscriptions for `holder` to resume. */
   park(holder: number): Promise<boolean>;
   /** Resolves with the error to end the client with, or with nothing if the Worker has ended the feed itself. */

@@ -15,8 +15,8 @@ class RemoteFeed extends RpcTarget implements Feed {
     this.#deliver = deliver;
   }
 
-  change(command: Uint8Array): Promise<Change> {
-    return this.#feed.change(command);
+  change(commands: Uint8Array): Promise<Change> {
+    return this.#feed.change(commands);
   }
 
   park(holder: number): Promise<boolean> {

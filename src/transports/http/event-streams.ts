@@ -127,10 +127,13 @@ export async function answerEventStream(
       return listening.close();
     }),
   );
-  listening.change(commandOf(isMonitor ? [word] : [word, percentDecoded(name)]), isMonitor).catch((error) => {
-    stream.started.reject(error);
-    stream.ended.resolve();
-  });
+  const command = commandOf(isMonitor ? [word] : [word, percentDecoded(name)]);
+  listening
+    .change(command, isMonitor, (refusal) => Promise.reject(refusal))
+    .catch((error) => {
+      stream.started.reject(error);
+      stream.ended.resolve();
+    });
   await stream.started.promise;
   return new Response(readable, {
     headers: { "content-type": "text/event-stream", "cache-control": "no-store" },

@@ -139,7 +139,10 @@ export class Connection implements Client {
   private get isAtPause(): boolean {
     const { state, queue, listening } = this.session;
     return (
-      this.framer.unread.length === 0 && state.transaction === "none" && queue.watchCount === 0 && !listening
+      this.framer.unread.length === 0 &&
+      state.transaction === "none" &&
+      queue.watching.count === 0 &&
+      !listening
     );
   }
 

@@ -1,31 +1,29 @@
 /** One client's conversation in RESP, whatever carries its bytes. Commands on the connection itself go to handlers/. */
 import { isSameSecret } from "../../access/signer.ts";
-import { EMPTY, fromText } from "../../bytes/bytes.ts";
-import { ByteWriter } from "../../bytes/writer.ts";
+import { fromText } from "../../bytes/bytes.ts";
 import type { Command } from "../../commands/command.ts";
 import { resolve } from "../../commands/table.ts";
-import { KIB } from "../../limits.ts";
 import { Arguments } from "../../protocol/arguments.ts";
 import { notInTransaction, ReplyError } from "../../protocol/errors.ts";
-import { argumentsOf, isAnswered } from "../../protocol/items.ts";
+import { argumentsOf } from "../../protocol/items.ts";
 import { OK, type Protocol, type Reply } from "../../protocol/reply.ts";
 import { errorReply, RespWriter } from "../../protocol/resp-writer.ts";
+import { Agenda, Dispatch, GATHERED_BYTES_MAX, OK_LINE } from "../../routing/agenda.ts";
 import type { Listener } from "../../routing/blocked.ts";
 import type { Link } from "../../routing/link.ts";
 import { type Audience, Listening, type SavedListening } from "../../routing/listening.ts";
 import { Pipeline } from "../../routing/pipeline.ts";
 import { QueuedCommands, type SavedQueue } from "../../routing/queued-commands.ts";
-import { Forwarded, type Handler } from "./handlers/handler.ts";
+import { Forwarded, type Handler, NO_REPLY } from "./handlers/handler.ts";
 import { handlers } from "./handlers/index.ts";
-import { asPushes, notWhileSubscribed, subscribedPing } from "./handlers/listening.ts";
+import { asPushes, changesSubscriptions, notWhileSubscribed, subscribedPing } from "./handlers/listening.ts";
 import { type ConnectionState, newConnectionState, newSubscriberId } from "./state.ts";
 
-const OK_LINE = fromText("+OK\r\n").slice();
 const QUEUED_LINE = fromText("+QUEUED\r\n").slice();
 
-/** Items are gathered up to here, so that pipelined transactions share a call. */
-const GATHERED_BYTES_MAX = 64 * KIB;
+const scratch = new RespWriter(1024);
 
+/** A reply, or what to send the shards for one. */
 type Answer = Uint8Array | Forwarded;
 
 /** What a transport gives a session. */
@@ -55,9 +53,10 @@ export class Session {
   /** Set while the client subscribes or monitors. */
   listening: Listening | undefined = undefined;
   hasQuit = false;
+  /** What waits for `flush`: items, and after them, commands of the SUBSCRIBE family. */
+  readonly agenda = new Agenda();
+  readonly changes = new RespWriter(0);
   private readonly client: Client;
-  /** Items that wait for `flush`. */
-  private readonly gathered = new ByteWriter(0);
 
   constructor(client: Client, saved?: SavedSession) {
     this.client = client;
@@ -75,39 +74,45 @@ export class Session {
 
   /** Takes whole commands. If `mayBeLocal` is false, none of them has the connection as its scope. */
   async receive(commands: Uint8Array, mayBeLocal: boolean): Promise<void> {
+    const { agenda, changes } = this;
+    if (changes.length > 0 && !mayBeLocal) await this.flush();
     if (mayBeLocal || this.state.transaction !== "none" || !this.link || this.isInSubscribedMode) {
       const args = new Arguments();
       for (let start = 0, end = 0; start < commands.length; start = end) {
         end = args.load(commands, start);
+        if (changes.length > 0 && !changesSubscriptions(args)) await this.flush();
         const command = end - start === commands.length ? commands : commands.subarray(start, end);
-        const coming = this.itemFor(command, args);
-        const item = coming instanceof Uint8Array ? coming : await coming;
-        if (item.length < GATHERED_BYTES_MAX || !this.link) this.gathered.bytes(item);
-        else await this.flush().then(() => this.forward(item));
+        const coming = this.answerTo(command, args);
+        const answer = coming instanceof Promise ? await coming : coming;
+        if (answer instanceof Uint8Array) agenda.addReply(answer);
+        else if (answer.item.length < GATHERED_BYTES_MAX) agenda.addCommands(answer.item);
+        else await this.flush().then(() => this.forward(new Dispatch(answer.item)));
       }
     } else if (this.hasGathered && commands.length < GATHERED_BYTES_MAX) {
-      this.gathered.bytes(commands);
+      agenda.addCommands(commands);
     } else {
       if (this.hasGathered) await this.flush();
-      return this.forward(commands);
+      return this.forward(new Dispatch(commands));
     }
-    if (this.gathered.length > GATHERED_BYTES_MAX) await this.flush();
+    if (agenda.bytes + changes.length > GATHERED_BYTES_MAX) await this.flush();
   }
 
   get hasGathered(): boolean {
-    return this.gathered.length > 0;
+    return this.agenda.bytes + this.changes.length > 0;
   }
 
   /** Runs what has been received. Call it before waiting for more. */
   async flush(): Promise<void> {
-    if (!this.hasGathered) return;
-    const items = this.gathered.take();
-    await (this.link ? this.forward(items) : this.client.send(items.slice()));
+    if (this.agenda.bytes > 0) {
+      const dispatch = this.agenda.take();
+      await (this.link ? this.forward(dispatch) : this.client.send(dispatch.edit(dispatch.items.slice())));
+    }
+    if (this.changes.length > 0) await this.changeListening(this.changes.takeOwned(), false);
   }
 
   /** A token that is refused leaves the connection as it was. */
   async logIn(token: string | undefined): Promise<void> {
-    await this.flush();
+    if (this.agenda.hasCommands) await this.flush();
     if (this.listening && !isSameSecret(token ?? "", this.state.token as string)) {
       throw new ReplyError("ERR a connection that subscribes or monitors cannot change its token");
     }
@@ -118,21 +123,28 @@ export class Session {
   }
 
   async logOut(): Promise<void> {
-    await this.flush();
+    if (this.agenda.hasCommands) await this.flush();
     await this.stopListening();
     this.state.token = undefined;
     this.use(undefined);
   }
 
   async speak(protocol: Protocol): Promise<void> {
-    await this.flush();
+    if (protocol === this.state.protocol) return;
+    if (this.agenda.hasCommands) await this.flush();
     this.state.protocol = protocol;
     this.use(this.link);
   }
 
-  listen(): Listening {
+  /** Runs MONITOR, or commands of the SUBSCRIBE family, and sends their replies. */
+  async changeListening(commands: Uint8Array, isMonitor: boolean): Promise<void> {
     this.listening ??= new Listening(this.link as Link, this.audience, newSubscriberId(this.state));
-    return this.listening;
+    const { listening, client } = this;
+    try {
+      await listening.change(commands, isMonitor, (refusal) => client.send(errorReply(refusal)));
+    } finally {
+      if (!listening.isSubscribed && !listening.isMonitoring) await this.stopListening();
+    }
   }
 
   async stopListening(): Promise<void> {
@@ -169,19 +181,17 @@ export class Session {
     };
   }
 
-  private async forward(items: Uint8Array): Promise<void> {
+  private async forward(dispatch: Dispatch): Promise<void> {
     const { client } = this;
-    for (
-      const pipeline = new Pipeline(this.link as Link, client, items);
-      !pipeline.done && !client.hasFailed;
-    ) {
-      const backlog = client.send(await pipeline.next());
+    const pipeline = new Pipeline(this.link as Link, client, dispatch.items);
+    while (!pipeline.done && !client.hasFailed) {
+      const backlog = client.send(dispatch.edit(await pipeline.next()));
       if (backlog) await backlog;
     }
   }
 
-  /** What takes a command's place: itself, its answer, or a whole transaction. */
-  private itemFor(bytes: Uint8Array, args: Arguments): Uint8Array | Promise<Uint8Array> {
+  /** What takes a command's place: itself, its reply, or a whole transaction. */
+  private answerTo(bytes: Uint8Array, args: Arguments): Answer | Promise<Answer> {
     let handler: Handler | undefined;
     try {
       const command = resolve(args);
@@ -196,9 +206,7 @@ export class Session {
     } catch (error) {
       return this.refuse(args, error);
     }
-    if (!handler) return bytes;
-    const answer = this.answer(handler, args);
-    return answer instanceof Promise ? answer.then((given) => this.inTurn(given)) : this.inTurn(answer);
+    return handler ? this.answer(handler, args) : new Forwarded(bytes);
   }
 
   private enqueue(bytes: Uint8Array, command: Command, args: Arguments): Uint8Array {
@@ -222,18 +230,6 @@ export class Session {
     return errorReply(error);
   }
 
-  /** Only a status or an error can wait among the items. Any other reply is sent as soon as those have run. */
-  private inTurn(answer: Answer): Uint8Array | Promise<Uint8Array> {
-    if (answer instanceof Forwarded) return answer.item;
-    return isAnswered(answer) ? answer : this.sendInTurn(answer);
-  }
-
-  private async sendInTurn(reply: Uint8Array): Promise<Uint8Array> {
-    await this.flush();
-    await this.client.send(reply);
-    return EMPTY;
-  }
-
   /** It makes no promise where the handler makes none, since MULTI and EXEC come at the rate of commands. */
   private answer(handler: Handler, args: Arguments): Answer | Promise<Answer> {
     try {
@@ -247,8 +243,10 @@ export class Session {
 
   private encode(result: Reply | Forwarded): Answer {
     if (result === OK) return OK_LINE;
+    if (result === NO_REPLY) return NO_REPLY.bytes;
     if (result instanceof Forwarded) return result;
-    return RespWriter.speaking(this.state.protocol).reply(result).takeOwned();
+    scratch.clear().protocol = this.state.protocol;
+    return scratch.reply(result).take();
   }
 
   private use(link: Link | undefined): void {

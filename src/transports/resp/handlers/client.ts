@@ -24,7 +24,7 @@ function describe({ state, queue, listening }: Session, command: string): Verbat
     psub,
     ssub,
     multi: isInTransaction ? state.queued : -1,
-    watch: queue.watchCount,
+    watch: queue.watching.count,
     cmd: command,
     user: "default",
     redir: -1,

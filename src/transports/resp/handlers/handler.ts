@@ -1,5 +1,6 @@
+import { EMPTY } from "../../../bytes/bytes.ts";
 import type { Arguments } from "../../../protocol/arguments.ts";
-import type { Reply } from "../../../protocol/reply.ts";
+import { Encoded, type Reply } from "../../../protocol/reply.ts";
 import type { Session } from "../session.ts";
 
 /** An item (protocol/items.ts) whose reply is the command's. */
@@ -10,6 +11,9 @@ export class Forwarded {
     this.item = item;
   }
 }
+
+/** For a handler that has seen to its reply by itself. */
+export const NO_REPLY = new Encoded(EMPTY);
 
 /** How a session answers a command whose scope is the connection. */
 export interface Handler {

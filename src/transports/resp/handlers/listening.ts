@@ -1,14 +1,14 @@
 /** MONITOR and the SUBSCRIBE family. Their replies come from the first shard, in order with the messages. */
 import { EMPTY } from "../../../bytes/bytes.ts";
+import { resolve } from "../../../commands/table.ts";
+import type { Arguments } from "../../../protocol/arguments.ts";
 import { ReplyError } from "../../../protocol/errors.ts";
 import { commandOf } from "../../../protocol/items.ts";
-import { Encoded } from "../../../protocol/reply.ts";
 import { bodyOf, eachReply, isNull, numberIn } from "../../../protocol/resp-reader.ts";
 import { ARRAY_MARK, RespWriter } from "../../../protocol/resp-writer.ts";
-import type { Handler, Handlers } from "./handler.ts";
+import { type Handler, type Handlers, NO_REPLY } from "./handler.ts";
 
 const PUSH_MARK = 62;
-const NO_REPLY = new Encoded(EMPTY);
 
 /** Events as RESP3 has them. MONITOR's lines are the same in both protocols. */
 export function asPushes(events: Uint8Array): Uint8Array {
@@ -43,25 +43,36 @@ export const subscribedPing: Handler = {
   },
 };
 
+const CHANGES = ["", "P", "S"].flatMap((kind) => [`${kind}SUBSCRIBE`, `${kind}UNSUBSCRIBE`]);
+
+/** Such a command is run alike whatever the ones before it do, so it need not wait for them. */
+export function changesSubscriptions(args: Arguments): boolean {
+  try {
+    return CHANGES.includes(resolve(args).name);
+  } catch {
+    return false;
+  }
+}
+
 function handlerFor(name: string): Handler {
-  const isMonitor = name === "MONITOR";
   return {
     refusesQueue: true,
-    worksSubscribed: !isMonitor,
-    async run(session, args) {
-      const command = commandOf([name, ...args.list()]);
-      await session.flush();
-      const listening = session.listen();
-      try {
-        await listening.change(command, isMonitor);
-      } finally {
-        if (!listening.isSubscribed && !listening.isMonitoring) await session.stopListening();
-      }
+    worksSubscribed: true,
+    run({ changes }, args) {
+      changes.command([name, ...args.list()]);
       return NO_REPLY;
     },
   };
 }
 
-const NAMES = ["MONITOR", ...["", "P", "S"].flatMap((kind) => [`${kind}SUBSCRIBE`, `${kind}UNSUBSCRIBE`])];
-
-export const listeningHandlers: Handlers = Object.fromEntries(NAMES.map((name) => [name, handlerFor(name)]));
+export const listeningHandlers: Handlers = {
+  ...Object.fromEntries(CHANGES.map((name) => [name, handlerFor(name)])),
+  MONITOR: {
+    refusesQueue: true,
+    async run(session) {
+      await session.flush();
+      await session.changeListening(commandOf(["MONITOR"]), true);
+      return NO_REPLY;
+    },
+  },
+};

@@ -1,10 +1,14 @@
+import { checkRights } from "../../../commands/access.ts";
+import { checkKeySizes } from "../../../commands/key-spec.ts";
+import { startWatches } from "../../../commands/transactions.ts";
 import { ReplyError } from "../../../protocol/errors.ts";
 import { Encoded, OK, type Reply } from "../../../protocol/reply.ts";
 import { isNull, succeeded } from "../../../protocol/resp-reader.ts";
+import { GATHERED_BYTES_MAX } from "../../../routing/agenda.ts";
 import type { Link } from "../../../routing/link.ts";
 import { runItem } from "../../../routing/pipeline.ts";
 import type { Session } from "../session.ts";
-import { Forwarded, type Handlers } from "./handler.ts";
+import { Forwarded, type Handlers, NO_REPLY } from "./handler.ts";
 
 /**
  * Runs a transaction that holds commands on the connection itself. Those are answered first, and taken back if the
@@ -29,15 +33,23 @@ async function runWithLocalCommands(session: Session): Promise<Reply> {
   }
 }
 
-function exec(session: Session): Forwarded | Promise<Reply> {
+function exec(session: Session): Forwarded | Promise<Reply | Forwarded> {
+  const { queue, agenda } = session;
   const { transaction, hasQueuedLocal } = session.state;
   if (transaction === "none") throw new ReplyError("ERR EXEC without MULTI");
   if (transaction === "open" && hasQueuedLocal)
     return runWithLocalCommands(session).finally(() => session.endTransaction());
+  // A large transaction is sent apart from the agenda.
+  if (
+    queue.watching.isUndecided(agenda) ||
+    (queue.watching.hasPending && queue.bytes > GATHERED_BYTES_MAX / 2)
+  )
+    return session.flush().then(() => exec(session));
   try {
     if (transaction === "doomed")
       throw new ReplyError("EXECABORT Transaction discarded because of previous errors.");
-    return new Forwarded(session.queue.toItem());
+    queue.watching.startWithNext();
+    return new Forwarded(queue.toItem());
   } finally {
     session.endTransaction();
   }
@@ -63,11 +75,12 @@ export const transactionHandlers: Handlers = {
   },
   WATCH: {
     skipsQueue: true,
-    async run(session, args) {
+    run(session, args) {
       if (session.state.transaction !== "none") throw new ReplyError("ERR WATCH inside MULTI is not allowed");
-      await session.flush();
-      await session.queue.watch(session.link as Link, args.list());
-      return OK;
+      checkRights((session.link as Link).caller, startWatches, args);
+      checkKeySizes(args, 1, args.length);
+      session.queue.watching.add(session.agenda, args.list());
+      return NO_REPLY;
     },
   },
   UNWATCH: {
