@@ -30,6 +30,9 @@ export const CLIENT_BYTES_MAX = 28 * MIB;
 /** How long a client that holds such memory may be still while another waits for it, before it is dropped. */
 export const STALLED_CLIENT_MILLISECONDS = 3000;
 
+/** A client that is sending counts as still until this much more of its request has come. So a turn ends in a minute. */
+export const MOVING_PART = 1 / 16;
+
 /** TCP connections, WebSockets, event streams and blocked requests in one isolate. Each takes some 15 KB. */
 export const CONNECTIONS_MAX = 1200;
 
@@ -277,6 +280,10 @@ export const STAGING_MILLISECONDS = 3_600_000;
 
 /** Input that a WebSocket has yet to run, or replies that a relay has yet to send. The largest request or reply fits. */
 export const SOCKET_BACKLOG_BYTES_MAX = REQUEST_BYTES_MAX + MIB;
+
+/** Such input of all an isolate's WebSockets. Each may have `SOCKET_SPARED_BYTES` waiting whatever the others do. */
+export const SOCKETS_INPUT_BYTES_MAX = 24 * MIB;
+export const SOCKET_SPARED_BYTES = 16 * KIB;
 
 /** What the `skerry` command sends ahead of the replies. It is well below a WebSocket's backlog. */
 export const SEND_WINDOW_BYTES = 4 * MIB;

@@ -56,7 +56,7 @@ export const droppedForMemory = (): ReplyError =>
 
 export const tooFarAhead = (): ReplyError =>
   new ReplyError(
-    `ERR the client sent over ${REQUEST_BYTES_MAX / MIB} MiB ahead of its replies. ` +
+    `ERR the client sent over ${REQUEST_BYTES_MAX / MIB} MiB ahead of its replies, or more than others left room for. ` +
       "Commands that got no reply did not run. Wait for replies before sending more",
   );
 

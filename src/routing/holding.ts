@@ -5,7 +5,7 @@
  * What is announced waits for room (reservation.ts), and clients that have stalled are dropped to make it. If the
  * allowance is passed all the same, those that have been still for longest are dropped at once.
  */
-import { CLIENT_BYTES_MAX, KIB, STALLED_CLIENT_MILLISECONDS } from "../limits.ts";
+import { CLIENT_BYTES_MAX, KIB, MOVING_PART, STALLED_CLIENT_MILLISECONDS } from "../limits.ts";
 
 /** Less than this is part of what any connection takes. */
 const COUNTED_BYTES_MIN = 8 * KIB;
@@ -35,13 +35,17 @@ export class Holding {
     }
   }
 
-  /** Notes what the client holds now, and that it has moved. */
-  set(bytes: number): void {
+  /** Notes what the client holds now, and whether it has moved. */
+  set(bytes: number, hasMoved = true): void {
     if ((bytes < COUNTED_BYTES_MIN && this.bytes === 0) || this.isDropped) return;
+    const isNew = this.bytes === 0;
     this.count(bytes < COUNTED_BYTES_MIN ? 0 : bytes);
     if (this.bytes === 0) return;
-    this.movedAt = Date.now();
-    holdings.add(this);
+    if (hasMoved || isNew) {
+      this.movedAt = Date.now();
+      holdings.delete(this);
+      holdings.add(this);
+    }
     if (!this.signalDrop) new Promise<void>((resolve) => (this.signalDrop = resolve)).then(this.onDrop);
     if (Holding.total <= CLIENT_BYTES_MAX) return;
     for (const holding of holdings) if (Holding.total > CLIENT_BYTES_MAX && holding !== this) holding.drop();
@@ -56,6 +60,24 @@ export class Holding {
   private count(bytes: number): void {
     Holding.total += bytes - this.bytes;
     this.bytes = bytes;
-    holdings.delete(this);
+    if (bytes === 0) holdings.delete(this);
+  }
+}
+
+/** Tells a request that is arriving from one that only trickles in, and so counts as still. */
+export class Pace {
+  private heldBytes = 0;
+  private movedBytes = 0;
+
+  add(bytes: number): void {
+    this.movedBytes += bytes;
+  }
+
+  /** Given the memory that the client takes now: whether it has come far enough since this was last true. */
+  hasMoved(heldBytes: number): boolean {
+    if (this.movedBytes + Math.abs(heldBytes - this.heldBytes) < heldBytes * MOVING_PART) return false;
+    this.heldBytes = heldBytes;
+    this.movedBytes = 0;
+    return true;
   }
 }

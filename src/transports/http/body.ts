@@ -1,7 +1,7 @@
 import { ByteWriter } from "../../bytes/writer.ts";
 import { REQUEST_BYTES_MAX } from "../../limits.ts";
 import { droppedForMemory, requestTooLarge } from "../../protocol/errors.ts";
-import { Holding } from "../../routing/holding.ts";
+import { Holding, Pace } from "../../routing/holding.ts";
 import type { Reservation } from "../../routing/reservation.ts";
 import { SMALL_BYTES_MAX } from "../../shard/messages.ts";
 
@@ -25,6 +25,7 @@ export async function readBody(
     reader.cancel().catch(() => undefined);
   });
   const body = new ByteWriter(0);
+  const pace = new Pace();
   let received = 0;
   try {
     while (received <= DISCARDED_BYTES_MAX) {
@@ -36,9 +37,11 @@ export async function readBody(
       received += chunk.length;
       const expected = declared || received;
       if (expected > bytesMax) continue;
-      await reservation.reserve(expected, holding);
+      pace.add(chunk.length);
+      const hasMoved = pace.hasMoved(expected);
+      if (hasMoved) await reservation.reserve(expected, holding);
       if (body.buffer.length < declared) body.resize(declared);
-      holding.set(body.bytes(chunk).buffer.length);
+      holding.set(body.bytes(chunk).buffer.length, hasMoved);
     }
   } finally {
     holding.set(0);

@@ -2,7 +2,7 @@
 import { KIB } from "../../limits.ts";
 import { droppedForMemory, ReplyError, tooFarAhead } from "../../protocol/errors.ts";
 import { RespWriter } from "../../protocol/resp-writer.ts";
-import { Holding } from "../../routing/holding.ts";
+import { Holding, Pace } from "../../routing/holding.ts";
 import { DeniedError, type Link, OutOfSubrequestsError, UnknownOutcomeError } from "../../routing/link.ts";
 import type { Subrequests } from "../../routing/subrequests.ts";
 import { LOST } from "../../shard/pubsub/protocol.ts";
@@ -56,6 +56,7 @@ export class Connection implements Client {
   private readonly output: Output;
   /** Its input, while that waits for the client. */
   private readonly holding = new Holding(() => this.hangUp(droppedForMemory().message));
+  private readonly pace = new Pace();
   private closing = false;
 
   constructor(transport: Transport, saved?: SavedSession) {
@@ -106,6 +107,7 @@ export class Connection implements Client {
   send(replies: Uint8Array): Promise<void> | undefined {
     const { output } = this;
     output.write(replies);
+    this.pace.add(replies.length);
     this.transport.subrequests?.chargeForOutput(replies.length);
     return output.isBackedUp || !this.session.link ? output.sent : undefined;
   }
@@ -168,13 +170,16 @@ export class Connection implements Client {
   private async fill(): Promise<void> {
     const { framer, holding, session } = this;
     const { awaitedBytes } = framer;
-    const turn = session.link?.reservation.reserve(awaitedBytes + session.queue.bytes, holding);
+    const wanted = awaitedBytes + session.queue.bytes;
+    const hasMoved = this.pace.hasMoved(wanted);
+    const turn = hasMoved && session.link?.reservation.reserve(wanted, holding);
     if (turn) {
       holding.set(framer.heldBytes + session.queue.bytes);
       await turn;
     }
-    holding.set(awaitedBytes + session.queue.bytes);
+    holding.set(wanted, hasMoved);
     const chunk = await this.input.read();
+    this.pace.add(chunk?.length ?? 0);
     this.transport.subrequests?.chargeForInput(chunk?.length ?? 0, awaitedBytes > LONG_ARGUMENT_BYTES);
     if (chunk) framer.push(chunk);
     else this.closing = true;

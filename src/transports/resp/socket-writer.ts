@@ -1,13 +1,16 @@
 import { KIB, MIB, STALLED_READER_MILLISECONDS } from "../../limits.ts";
 import { Holding } from "../../routing/holding.ts";
+import { Share, Tally } from "../../routing/tally.ts";
 import type { Output } from "./connection.ts";
 
 /**
  * Replies that the isolate's clients, all together, may leave unread before a connection stops taking commands.
  * Some clients write a whole pipeline before they read any of it, and would deadlock without this.
  */
-const BACKLOG_BYTES_MAX = 16 * MIB;
-let backlogBytes = 0;
+const backlog = new Tally(16 * MIB);
+
+/** Less than this is not worth counting at every write. `Holding` bounds it. */
+const COUNTED_BYTES_MIN = 16 * KIB;
 
 /** What a queued write takes besides its bytes. */
 const WRITE_OVERHEAD_BYTES = KIB;
@@ -21,6 +24,7 @@ export class SocketWriter implements Output {
   private readonly writer: WritableStreamDefaultWriter;
   private readonly giveUp: () => void;
   private readonly holding = new Holding(() => this.abandon());
+  private readonly share = new Share();
   private unsentBytes = 0;
   /** A piece keeps the whole of its reply alive. */
   private heldBytes = 0;
@@ -34,7 +38,7 @@ export class SocketWriter implements Output {
   }
 
   get isBackedUp(): boolean {
-    return backlogBytes > BACKLOG_BYTES_MAX;
+    return backlog.isOver();
   }
 
   write(bytes: Uint8Array): void {
@@ -54,7 +58,7 @@ export class SocketWriter implements Output {
         () => this.fail(),
       );
     }
-    if (!this.isWatched && this.unsentBytes > PIECE_BYTES) this.watch();
+    if (!this.isWatched && this.share.bytes > 0) this.watch();
   }
 
   /** Sends what is queued, and ends the output. A client that has gone is no error. */
@@ -72,7 +76,8 @@ export class SocketWriter implements Output {
     while (this.unsentBytes > 0) {
       const before = this.piecesSent;
       await scheduler.wait(STALLED_READER_MILLISECONDS);
-      if (this.piecesSent === before && this.unsentBytes > 0 && this.isBackedUp) this.abandon();
+      this.count();
+      if (this.piecesSent === before && this.unsentBytes > PIECE_BYTES && this.isBackedUp) this.abandon();
     }
     this.isWatched = false;
   }
@@ -83,9 +88,14 @@ export class SocketWriter implements Output {
     this.addUnsent(-this.unsentBytes);
   }
 
+  private count(): void {
+    if (this.unsentBytes >= COUNTED_BYTES_MIN) backlog.set(this.share, this.unsentBytes);
+    else if (this.share.bytes > 0) backlog.set(this.share, 0);
+  }
+
   private addUnsent(bytes: number): void {
-    backlogBytes += bytes;
     this.unsentBytes += bytes;
+    this.count();
     this.holding.set(Math.max(this.unsentBytes, this.heldBytes));
   }
 }

@@ -1,8 +1,16 @@
 /** A WebSocket as a stream of bytes. Where its messages begin and end means nothing. */
 import { EMPTY } from "../../bytes/bytes.ts";
 import { ByteWriter } from "../../bytes/writer.ts";
-import { KIB, MIB, SOCKET_BACKLOG_BYTES_MAX, STALLED_READER_MILLISECONDS } from "../../limits.ts";
+import {
+  KIB,
+  MIB,
+  SOCKET_BACKLOG_BYTES_MAX,
+  SOCKET_SPARED_BYTES,
+  SOCKETS_INPUT_BYTES_MAX,
+  STALLED_READER_MILLISECONDS,
+} from "../../limits.ts";
 import { Holding } from "../../routing/holding.ts";
+import { Share, Tally } from "../../routing/tally.ts";
 import { TOO_SLOW } from "../../shard/pubsub/protocol.ts";
 import type { Input, Output } from "../resp/connection.ts";
 
@@ -17,6 +25,8 @@ const BUFFERED_BYTES_MAX = MIB;
 const POLL_MILLISECONDS = 5;
 
 const encoder = new TextEncoder();
+
+const waitingInput = new Tally(SOCKETS_INPUT_BYTES_MAX);
 
 /** Closing twice is no error. */
 export function closeSocket(socket: WebSocket, code: number, reason = ""): void {
@@ -40,9 +50,10 @@ export class FrameReader implements Input {
   private readonly unread = new ByteWriter(0);
   /** What a blocked client has sent, which may wait for ever. */
   private readonly holding = new Holding(() => {
-    this.unread.clear();
+    this.discard();
     this.end();
   });
+  private readonly share = new Share();
   private readonly onIdle: (() => void) | undefined;
   private wakeReader: (() => void) | undefined = undefined;
   private watcher: { readonly isWanted: () => boolean; readonly resolve: () => void } | undefined = undefined;
@@ -60,12 +71,18 @@ export class FrameReader implements Input {
   push(message: string | ArrayBuffer | Uint8Array): void {
     if (this.ended) return;
     const bytes = typeof message === "string" ? encoder.encode(message) : new Uint8Array(message);
-    if (this.unread.length > 0 && this.unread.length + bytes.length > SOCKET_BACKLOG_BYTES_MAX) {
+    const waiting = this.unread.length + bytes.length;
+    const isCounted = !this.isIdle && waiting > SOCKET_SPARED_BYTES;
+    if (
+      (this.unread.length > 0 && waiting > SOCKET_BACKLOG_BYTES_MAX) ||
+      (isCounted && waitingInput.isOver(waiting - this.share.bytes))
+    ) {
       this.overflowed = true;
       this.end();
       return;
     }
     this.unread.bytes(bytes);
+    if (isCounted) waitingInput.set(this.share, waiting);
     if (this.watcher?.isWanted()) this.holding.set(this.unread.length);
     this.wake();
   }
@@ -88,8 +105,16 @@ export class FrameReader implements Input {
   }
 
   takeUnread(): Uint8Array {
+    const bytes = this.unread.length > 0 ? this.unread.takeOwned() : EMPTY;
+    this.discard();
+    return bytes;
+  }
+
+  /** Lets go of what has not been read. */
+  discard(): void {
+    this.unread.clear();
     this.holding.set(0);
-    return this.unread.length > 0 ? this.unread.takeOwned() : EMPTY;
+    if (this.share.bytes > 0) waitingInput.set(this.share, 0);
   }
 
   watchForEnd(isWanted: () => boolean): Promise<void> {

@@ -94,6 +94,7 @@ export class Guest {
       code = ABNORMAL_CLOSURE;
     }
     this.input.end();
+    this.input.discard();
     this.unsave();
     this.stopTimer?.();
     closeSocket(this.socket, code);

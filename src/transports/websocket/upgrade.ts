@@ -48,7 +48,11 @@ async function serveStranger(socket: WebSocket, env: Env, context: Pick<Executio
     UNAUTHENTICATED_SOCKET_MILLISECONDS,
   );
   await connection.serve().finally(() => clearTimeout(timer));
-  if (!grant) return closeSocket(socket, NORMAL_CLOSURE);
+  if (!grant) {
+    input.end();
+    input.discard();
+    return closeSocket(socket, NORMAL_CLOSURE);
+  }
 
   const response = await openSocket(env, grant, connection.session.state);
   const inner = response.webSocket;
