@@ -23,10 +23,14 @@ export interface Kernels {
    * cell at `guess` is tried first, unless that is -1.
    */
   searchNode(node: number, first: number, guess: number, key: number, keyLength: number): number;
+  /** As `searchNode`, and quick for a key that lies outside the leaf, or just before the cell at `guess`. */
+  searchLeaf(node: number, guess: number, key: number, keyLength: number): number;
   /** A signed 32-bit hash, for hints. It is never stored. */
   hashKey(key: number, length: number, seed: number): number;
-  /** The entries under a branch's children before `end`. */
-  sumChildCounts(node: number, end: number): number;
+  /** The entries under a branch's children from `start` up to `end`. */
+  sumChildCounts(node: number, start: number, end: number): number;
+  /** The first cell from `start` on that has overflow pages, or `end`. */
+  firstOverflow(node: number, start: number, end: number): number;
   /** Makes the cells of a node from `start` on the only ones of another node, with no dead bytes between them. */
   packCells(target: number, source: number, start: number): void;
   /** Moves a node's cells, as far as the offset `end`, by `growth` bytes towards its slots. */

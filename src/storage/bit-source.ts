@@ -7,7 +7,8 @@ import { CHUNK_BYTES, chunkKey, plainBits } from "./chunk.ts";
 import { Node } from "./node.ts";
 import { firstPageOf } from "./overflow.ts";
 import type { Pager } from "./pager.ts";
-import type { Path, TreeReader } from "./tree-reader.ts";
+import type { Path } from "./path.ts";
+import type { TreeReader } from "./tree-reader.ts";
 
 /** Where a string's bits are: chunks under the prefix `key`, or else the entry at `key` from `offset` on. */
 export interface BitSource {

@@ -88,11 +88,28 @@ export function readValue(pager: Pager, node: Node, index: number): Value {
   return new Value(field, node.valueOverflows(index) ? new Overflow(pager, field) : undefined);
 }
 
+/** Reads a value that lies in `bytes` from `start` up to `end`. It must keep nothing of them, and leave the tree alone. */
+export type Decoder<Result> = (bytes: Uint8Array, start: number, end: number) => Result;
+
+export function decodeValue<Result>(
+  pager: Pager,
+  node: Node,
+  index: number,
+  decoder: Decoder<Result>,
+): Result {
+  if (node.valueOverflows(index)) {
+    const bytes = readValue(pager, node, index).read();
+    return decoder(bytes, 0, bytes.length);
+  }
+  const start = node.valueAddress(index);
+  return decoder(pager.heap.bytes, start, start + node.valueLength(index));
+}
+
 /** The overflows of a node's cells from `start` up to `end`. */
 export function overflowsOf(pager: Pager, page: number, start: number, end: number): Overflow[] {
   const node = new Node(pager.heap, pager.read(page).address);
   const overflows: Overflow[] = [];
-  for (let index = start; index < end; index++) {
+  for (let index = pager.heap.kernels.firstOverflow(node.address, start, end); index < end; index++) {
     if (node.keyOverflows(index)) overflows.push(new Overflow(pager, node.keyField(index)));
     if (node.valueOverflows(index)) overflows.push(new Overflow(pager, node.valueField(index)));
   }

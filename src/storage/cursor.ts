@@ -1,6 +1,6 @@
-import { compare } from "../bytes/bytes.ts";
 import { EFFORT, spend } from "../effort.ts";
-import { readKey, readValue, type Value } from "./cells.ts";
+import { type Decoder, decodeValue, readKey, readValue, type Value } from "./cells.ts";
+import { HeldKey } from "./held-key.ts";
 import { Node } from "./node.ts";
 import type { Frame } from "./pool.ts";
 import type { TreeReader } from "./tree-reader.ts";
@@ -20,12 +20,11 @@ function mayHold(heap: Uint8Array, leaf: Node, index: number, value: Uint8Array)
  *
  *   for (const cursor = store.scan(from, to); cursor.next(); ) use(cursor.key, cursor.value());
  *
+ * `key` is where the walk starts, and once `next` has returned true, the current key.
  * The tree may be written to meanwhile, the current entry included: when its leaf has changed or left memory,
  * the cursor finds its place again by key. It must not outlive the command that made it.
  */
-export class Cursor {
-  /** Where the walk starts, and once `next` has returned true, the current key. It is the caller's to keep. */
-  key: Uint8Array;
+export class Cursor extends HeldKey {
   private readonly tree: TreeReader;
   private readonly bound: Uint8Array;
   private readonly direction: number;
@@ -35,8 +34,9 @@ export class Cursor {
   private index = 0;
 
   constructor(tree: TreeReader, from: Uint8Array, to: Uint8Array, reverse = false) {
+    super();
     this.tree = tree;
-    this.key = reverse ? to : from;
+    this.hold(reverse ? to : from);
     this.bound = reverse ? from : to;
     this.direction = reverse ? -1 : 1;
     this.inclusive = !reverse;
@@ -56,9 +56,9 @@ export class Cursor {
       this.index = path.index;
       leaf = new Node(pager.heap, this.frame.address);
     }
-    this.key = readKey(pager, leaf, this.index);
+    this.holdKeyIn(leaf);
     this.inclusive = false;
-    const order = compare(this.key, this.bound);
+    const order = this.compareWith(this.bound);
     return this.direction > 0 ? order < 0 : order >= 0;
   }
 
@@ -71,13 +71,13 @@ export class Cursor {
     if (!leaf) return 0;
     const { direction } = this;
     const { pager } = this.tree;
-    const ahead = Math.min(countMax, direction > 0 ? leaf.count - 1 - this.index : this.index);
+    const ahead = this.aheadIn(leaf, countMax);
     let skipped = 0;
     while (skipped < ahead && !mayHold(pager.heap.bytes, leaf, this.index + direction * (skipped + 1), value))
       skipped++;
     spend(skipped * EFFORT.entry);
     this.index += direction * skipped;
-    if (skipped > 0) this.key = readKey(pager, leaf, this.index);
+    if (skipped > 0) this.holdKeyIn(leaf);
     return skipped;
   }
 
@@ -86,20 +86,31 @@ export class Cursor {
    * `countMax` entries must be left in the range.
    */
   takeValues(countMax: number): Uint8Array[] {
-    return this.take(countMax, (leaf, index) =>
-      leaf.valueOverflows(index) ? undefined : leaf.valueField(index),
-    );
-  }
-
-  /** As `takeValues`, for what follows `offset` in each key. */
-  takeSuffixes(countMax: number, offset: number): Uint8Array[] {
-    return this.take(countMax, (leaf, index) =>
-      leaf.keyOverflows(index) ? undefined : leaf.keyField(index, offset),
-    );
+    const taken: Uint8Array[] = [];
+    const leaf = this.unchangedLeaf();
+    if (!leaf) return taken;
+    const { direction } = this;
+    const ahead = this.aheadIn(leaf, countMax);
+    while (taken.length < ahead && !leaf.valueOverflows(this.index + direction)) {
+      this.index += direction;
+      taken.push(leaf.valueField(this.index));
+    }
+    spend(taken.length * EFFORT.entry);
+    if (taken.length > 0) this.holdKeyIn(leaf);
+    return taken;
   }
 
   value(): Uint8Array {
-    return this.storedValue().read();
+    const leaf = this.unchangedLeaf();
+    return leaf && !leaf.valueOverflows(this.index) ? leaf.valueField(this.index) : this.storedValue().read();
+  }
+
+  /** What a decoder makes of the current value, which spares copying it. */
+  decode<Result>(decoder: Decoder<Result>): Result {
+    const leaf = this.unchangedLeaf();
+    if (leaf) return decodeValue(this.tree.pager, leaf, this.index, decoder);
+    const value = this.value();
+    return decoder(value, 0, value.length);
   }
 
   /** The current value, with its overflow pages unread. */
@@ -110,22 +121,15 @@ export class Cursor {
     return value;
   }
 
-  /** Stops at the first entry of which `read` gives nothing. */
-  private take(countMax: number, read: (leaf: Node, index: number) => Uint8Array | undefined): Uint8Array[] {
-    const taken: Uint8Array[] = [];
-    const leaf = this.unchangedLeaf();
-    if (!leaf) return taken;
-    const { direction } = this;
-    const ahead = Math.min(countMax, direction > 0 ? leaf.count - 1 - this.index : this.index);
-    while (taken.length < ahead) {
-      const bytes = read(leaf, this.index + direction);
-      if (!bytes) break;
-      taken.push(bytes);
-      this.index += direction;
-    }
-    spend(taken.length * EFFORT.entry);
-    if (taken.length > 0) this.key = readKey(this.tree.pager, leaf, this.index);
-    return taken;
+  private aheadIn(leaf: Node, countMax: number): number {
+    return Math.min(countMax, this.direction > 0 ? leaf.count - 1 - this.index : this.index);
+  }
+
+  private holdKeyIn(leaf: Node): void {
+    const { index } = this;
+    const { pager } = this.tree;
+    if (leaf.keyOverflows(index)) this.hold(readKey(pager, leaf, index));
+    else this.holdCopy(pager.heap, leaf.keyAddress(index), leaf.keyLength(index));
   }
 
   private unchangedLeaf(): Node | undefined {

@@ -86,9 +86,17 @@ export class Node {
     return this.read(this.cell(index) + 2) >= OVERFLOWS;
   }
 
-  keyField(index: number, offset = 0): Uint8Array {
-    const start = this.valueAddress(index) + this.valueLength(index);
-    return copyOf(this.heap.bytes, start + offset, start + (this.read(this.cell(index)) & LENGTH_MASK));
+  keyField(index: number): Uint8Array {
+    const start = this.keyAddress(index);
+    return copyOf(this.heap.bytes, start, start + this.keyLength(index));
+  }
+
+  keyAddress(index: number): number {
+    return this.valueAddress(index) + this.valueLength(index);
+  }
+
+  keyLength(index: number): number {
+    return this.read(this.cell(index)) & LENGTH_MASK;
   }
 
   valueField(index: number): Uint8Array {
@@ -129,9 +137,14 @@ export class Node {
     this.heap.view.setInt32(this.valueAddress(index) + 4, entries, true);
   }
 
-  /** The tree's entries in or under the cells before `end`. */
-  entriesBefore(end: number): number {
-    return this.level === 0 ? end : this.heap.kernels.sumChildCounts(this.address, end);
+  /** The tree's entries in or under this node. */
+  get entries(): number {
+    return this.entriesBetween(0, this.count);
+  }
+
+  /** The same for the cells from `start` up to `end`. */
+  entriesBetween(start: number, end: number): number {
+    return this.level === 0 ? end - start : this.heap.kernels.sumChildCounts(this.address, start, end);
   }
 
   /** Returns false, with nothing changed, when the cell does not fit. */

@@ -12,7 +12,7 @@ import { EMPTY } from "../bytes/bytes.ts";
 import { EFFORT, effort, spend } from "../effort.ts";
 import { countGrid } from "./bit-grid.ts";
 import type { BitSource } from "./bit-source.ts";
-import type { Value } from "./cells.ts";
+import type { Decoder, Value } from "./cells.ts";
 import { type Combination, computeCombination, countCombination, storeCombination } from "./combine.ts";
 import { Cursor } from "./cursor.ts";
 import { replay } from "./effects.ts";
@@ -87,6 +87,15 @@ export class Store extends Ledger {
     return this.tree.peek(key);
   }
 
+  has(key: Uint8Array): boolean {
+    return this.tree.reach(key).found;
+  }
+
+  /** What a decoder makes of a value, which spares copying it. */
+  decode<Result>(key: Uint8Array, decoder: Decoder<Result>): Result | undefined {
+    return this.tree.decode(key, decoder);
+  }
+
   /** The number of keys below `key` in the whole store. */
   rank(key: Uint8Array): number {
     return this.tree.rank(key);
@@ -135,6 +144,13 @@ export class Store extends Ledger {
     this.undoLog?.beforeWrite(this.tree, key);
     this.effects.put(key, value);
     this.tree.put(key, value);
+  }
+
+  /** As `put`, unless the key is there, and quicker than that for one that is not. Returns whether it was new. */
+  add(key: Uint8Array, value: Uint8Array): boolean {
+    if (this.tree.locate(key).found) return false;
+    this.put(key, value);
+    return true;
   }
 
   /** As `put` for each, and several times quicker where keys come in order with no stored key between them. */

@@ -26,7 +26,8 @@ import {
 import { type Cut, Discards } from "./discards.ts";
 import { type Cell, cellsToKeep, Node } from "./node.ts";
 import { referToPage } from "./overflow.ts";
-import { type Path, TreeReader } from "./tree-reader.ts";
+import { type Path, UNKNOWN_RANK } from "./path.ts";
+import { TreeReader } from "./tree-reader.ts";
 
 /** A child's page and entry count, filled in once its cell is made. */
 const CHILD_BYTES = 8;
@@ -43,6 +44,7 @@ export class Tree extends TreeReader {
 
   put(key: Uint8Array, value: Uint8Array): void {
     const path = this.reach(key);
+    if (!path.found && path.isShort) this.locate(key);
     this.shadowPath();
     const { leaf, index } = path;
     if (path.found) {
@@ -209,6 +211,7 @@ export class Tree extends TreeReader {
   private countOnPath(change: number): void {
     const { pages, indexes, leaf, leafDepth } = this.path;
     if (this.otherPath.leaf === leaf) this.otherPath.forget();
+    this.otherPath.leafRank = UNKNOWN_RANK;
     for (let depth = 0; depth < leafDepth; depth++) {
       const node = this.edit(pages[depth]);
       node.setChildEntries(indexes[depth], node.childEntries(indexes[depth]) + change);
@@ -236,7 +239,7 @@ export class Tree extends TreeReader {
     if (index < kept) left.insert(index, cell);
     else right.insert(index - kept, cell);
 
-    const leftEntries = left.entriesBefore(left.count);
+    const leftEntries = left.entries;
     const separator = this.childCell(this.separator(leftPage, rightPage), rightPage);
     if (depth > 0) {
       this.edit(pages[depth - 1]).setChildEntries(indexes[depth - 1], leftEntries);
@@ -262,7 +265,7 @@ export class Tree extends TreeReader {
     const value = allocate(CHILD_BYTES);
     const view = new DataView(value.buffer, value.byteOffset);
     view.setInt32(0, page, true);
-    view.setInt32(4, child.entriesBefore(child.count), true);
+    view.setInt32(4, child.entries, true);
     return makeCell(this.pager, key, value);
   }
 

@@ -26,6 +26,7 @@ const value = fc
 const step = fc.oneof(
   { weight: 8, arbitrary: fc.tuple(fc.constant("put"), key, value) },
   { weight: 2, arbitrary: fc.tuple(fc.constant("run"), key, fc.nat(300), fc.constantFrom(1, 7, -1)) },
+  { weight: 3, arbitrary: fc.tuple(fc.constant("add"), key, value) },
   { weight: 4, arbitrary: fc.tuple(fc.constant("delete"), fc.nat()) },
   { weight: 1, arbitrary: fc.tuple(fc.constant("deleteRange"), key, key) },
   { weight: 4, arbitrary: fc.tuple(fc.constant("splice"), fc.nat(), fc.nat(), fc.nat(9000), fc.boolean()) },
@@ -45,6 +46,10 @@ const actions = {
   put(store: Store, model: Model, key: string, value: string) {
     store.put(fromText(key), fromText(value));
     model.set(key, value);
+  },
+  add(store: Store, model: Model, key: string, value: string) {
+    expect(store.add(fromText(key), fromText(value))).toBe(!model.has(key));
+    if (!model.has(key)) model.set(key, value);
   },
   run(store: Store, model: Model, prefix: string, count: number, stride: number) {
     const entries = prefix.length > 1000 ? count / 10 : count;
@@ -90,6 +95,7 @@ const actions = {
     const seen: string[] = [];
     for (const cursor = store.scan(fromText(from), fromText(to), reverse); cursor.next(); ) {
       const key = toText(cursor.key);
+      expect(toText(cursor.suffix(Math.min(key.length, 1)))).toBe(key.slice(1));
       if (seen.push(key) % 3 === 0) actions.put(store, model, key, `${toText(cursor.value())} and more`);
       else expect(store.delete(cursor.key)).toBe(model.delete(key));
     }
@@ -98,6 +104,10 @@ const actions = {
   read(store: Store, model: Model, from: string, to: string) {
     const stored = store.get(fromText(from));
     expect(stored && toText(stored)).toBe(model.get(from));
+    expect(store.has(fromText(to))).toBe(model.has(to));
+    expect(store.decode(fromText(to), (bytes, start, end) => toText(bytes.subarray(start, end)))).toBe(
+      model.get(to),
+    );
     const keys = [...model.keys()].sort();
     const rank = keys.filter((key) => key < from).length;
     expect(store.rank(fromText(from))).toBe(rank);

@@ -1,6 +1,6 @@
 import { Double, type Reply } from "../../protocol/reply.ts";
-import type { Entry } from "../../types/sorted-set/indexes.ts";
 import { openSortedSet, type SortedSet } from "../../types/sorted-set/sorted-set.ts";
+import type { Entry } from "../../types/sorted-set/walks.ts";
 import { defineCommand } from "../command.ts";
 import { firstKey } from "../key-spec.ts";
 import { drawRanks, readSample } from "../sample.ts";

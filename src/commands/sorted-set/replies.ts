@@ -1,5 +1,5 @@
 import { Double, type Reply, Shaped } from "../../protocol/reply.ts";
-import type { Walk } from "../../types/sorted-set/indexes.ts";
+import type { Walk } from "../../types/sorted-set/walks.ts";
 
 /** Members, each followed by its score if `withScores`. RESP3 pairs the two up. */
 export function membersReply(items: Iterable<Reply>, withScores: boolean): Reply {

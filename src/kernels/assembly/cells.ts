@@ -21,6 +21,13 @@ function copyCell(target: usize, source: usize, size: usize): void {
   store<u64>(target + size - 8, load<u64>(source + size - 8));
 }
 
+export function firstOverflow(node: usize, start: u32, end: u32): u32 {
+  let index = start;
+  while (index < end && !(load<u32>(node + load<u16>(node + (index << 1), SLOTS_OFFSET)) & OVERFLOW_FLAGS))
+    index++;
+  return index;
+}
+
 export function packCells(target: usize, source: usize, start: u32): void {
   const count = u32(load<u16>(source, COUNT_OFFSET)) - start;
   let offset = PAGE_BYTES;

@@ -12,6 +12,6 @@ export {
   packRegisters,
   spreadOfTerms,
 } from "./hyperloglog";
-export { hashKey, searchNode, sumChildCounts } from "./search";
+export { hashKey, searchLeaf, searchNode, sumChildCounts } from "./search";
 export * from "./sparse-sketch";
 export * from "./xxh3";

@@ -12,9 +12,9 @@ import { openFields } from "../hash/hash.ts";
 import type { Keyspace } from "../keyspace.ts";
 import { StoredSet } from "../set/set.ts";
 import { EntryBuffer } from "../sorted-set/entry-buffer.ts";
-import type { Walk } from "../sorted-set/indexes.ts";
 import type { ScoreRange } from "../sorted-set/ranges.ts";
 import { SortedSet } from "../sorted-set/sorted-set.ts";
+import type { Walk } from "../sorted-set/walks.ts";
 import type { Places } from "./matches.ts";
 
 /** Members that can be looked up in the time that it takes to reach a place and turn it down. */

@@ -1,7 +1,7 @@
 /** What the walks of a search share, and the walk in Redis's unsorted order. */
 import { EFFORT, spend } from "../../effort.ts";
-import type { Entry, Walk } from "../sorted-set/indexes.ts";
 import type { ScoreRange } from "../sorted-set/ranges.ts";
+import type { Entry, Walk } from "../sorted-set/walks.ts";
 import type { Cell } from "./cell.ts";
 import { leastDistance, quickDistance } from "./distance.ts";
 import { positionOf } from "./geohash.ts";

@@ -98,7 +98,7 @@ export class TreeFields implements Fields {
       const cursor = store.scan(collection.key(PERMANENT), collection.key(PERMANENT + 1));
       cursor.next();
     ) {
-      if (columns !== "values") yield cursor.key.subarray(collection.suffixOffset);
+      if (columns !== "values") yield cursor.suffix(collection.suffixOffset);
       if (columns !== "fields") yield cursor.value();
     }
     if (this.expiringCount === 0) return;
@@ -275,7 +275,7 @@ export class TreeFields implements Fields {
       const cursor = store.scan(collection.key(BY_TIME), this.firstLiveTime);
       allowance-- > 0 && cursor.next();
     ) {
-      store.delete(collection.key(EXPIRING, cursor.key.subarray(collection.suffixOffset + TIME_BYTES)));
+      store.delete(collection.key(EXPIRING, cursor.suffix(collection.suffixOffset + TIME_BYTES)));
       store.delete(cursor.key);
       this.expiringCount--;
     }

@@ -18,7 +18,7 @@ export function scanTree(
 ): number {
   const { suffixOffset } = collection;
   const advance = (cursor: Cursor): Uint8Array | undefined =>
-    cursor.next() ? cursor.key.subarray(suffixOffset) : undefined;
+    cursor.next() ? cursor.suffix(suffixOffset) : undefined;
   const prefix = match?.prefix ?? EMPTY;
   const from = collection.key(PERMANENT, prefix);
   const permanent = resumeScan(db, handle, from, prefixEnd(from));

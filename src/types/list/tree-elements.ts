@@ -58,7 +58,7 @@ export class TreeElements implements Elements {
   }
 
   insert(index: number, element: Uint8Array): void {
-    this.store.put(this.makePlace(index), element);
+    this.store.add(this.makePlace(index), element);
     this.length++;
   }
 

@@ -3,8 +3,8 @@
 import { allocate, compare, copyInto, EMPTY, readUint, spliced, writeUint } from "../../bytes/bytes.ts";
 import { EFFORT, effort, sortingSteps } from "../../effort.ts";
 import { formatInteger, INT64_MIN, type Integer, narrow, parseInteger } from "../../numbers/integer.ts";
-import type { Walk } from "../sorted-set/indexes.ts";
 import type { Span } from "../sorted-set/ranges.ts";
+import type { Walk } from "../sorted-set/walks.ts";
 import { MEMBER_SCORE } from "./paged.ts";
 
 /** Redis's defaults for set-max-intset-entries, set-max-listpack-entries and set-max-listpack-value. */

@@ -5,8 +5,8 @@ import type { Collection } from "../collection.ts";
 import type { Keyspace } from "../keyspace.ts";
 import { resumeScan } from "../scan-cursors.ts";
 import { scanPart } from "../scan-part.ts";
-import { type Entry, MemberWalk, type Walk } from "../sorted-set/indexes.ts";
 import type { Span } from "../sorted-set/ranges.ts";
+import { type Entry, MemberWalk, type Walk } from "../sorted-set/walks.ts";
 
 /** What each member scores where a set stands in for a sorted set. */
 export const MEMBER_SCORE = 1;
@@ -39,7 +39,7 @@ export class Paged {
   }
 
   has(member: Uint8Array): boolean {
-    return this.db.store.find(this.collection.key(MEMBERS, member)) !== undefined;
+    return this.db.store.has(this.collection.key(MEMBERS, member));
   }
 
   /** `rank` must be below `size`, and nothing outside this set may have changed since the first call. */
@@ -50,12 +50,9 @@ export class Paged {
   }
 
   add(member: Uint8Array): boolean {
-    const { store } = this.db;
-    const key = this.collection.key(MEMBERS, member);
-    if (store.find(key)) return false;
-    store.put(key, EMPTY);
-    this.size++;
-    return true;
+    const added = this.db.store.add(this.collection.key(MEMBERS, member), EMPTY);
+    if (added) this.size++;
+    return added;
   }
 
   delete(member: Uint8Array): boolean {
@@ -65,16 +62,9 @@ export class Paged {
   }
 
   *members(): Generator<Uint8Array> {
-    const { size } = this;
     const { suffixOffset } = this.collection;
-    const cursor = this.db.store.scan(...this.bounds);
-    for (let count = 1; cursor.next(); count++) {
-      yield cursor.key.subarray(suffixOffset);
-      // No more are read ahead than have been used, since the caller may stop early.
-      const following = cursor.takeSuffixes(Math.min(count, size - count), suffixOffset);
-      count += following.length;
-      for (let index = 0; index < following.length; index++) yield following[index];
-    }
+    for (const cursor = this.db.store.scan(...this.bounds); cursor.next(); )
+      yield cursor.suffix(suffixOffset);
   }
 
   *range({ start, end }: Span, reverse: boolean): Iterable<Uint8Array> {
@@ -83,7 +73,7 @@ export class Paged {
     const from = collection.key(MEMBERS, this.at(start));
     const to = successor(collection.key(MEMBERS, this.at(end - 1)));
     for (const cursor = this.db.store.scan(from, to, reverse); cursor.next(); )
-      yield cursor.key.subarray(collection.suffixOffset);
+      yield cursor.suffix(collection.suffixOffset);
   }
 
   walkMembers(): Walk {

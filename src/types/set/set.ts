@@ -14,8 +14,8 @@ import type { Integer } from "../../numbers/integer.ts";
 import type { Keyspace } from "../keyspace.ts";
 import type { Slot } from "../slot.ts";
 import type { Source } from "../sorted-set/algebra.ts";
-import type { Walk } from "../sorted-set/indexes.ts";
 import type { Span } from "../sorted-set/ranges.ts";
+import type { Walk } from "../sorted-set/walks.ts";
 import { type Inline, Integers, NO_INTEGERS, readInline } from "./inline.ts";
 import { MEMBER_SCORE, Paged, SIZE_BYTES } from "./paged.ts";
 

@@ -3,8 +3,8 @@
  * member of each source.
  */
 import { compare, equal } from "../../bytes/bytes.ts";
-import type { Entry, Walk } from "./indexes.ts";
 import { Merge } from "./merge.ts";
+import type { Entry, Walk } from "./walks.ts";
 
 /** All that the algebra asks of a key. */
 export interface Source {

@@ -2,17 +2,10 @@ import { MIB } from "../../limits.ts";
 import type { Keyspace } from "../keyspace.ts";
 import { EntryBuffer } from "./entry-buffer.ts";
 import { IndexLoader, LOADED_MEMBER_BYTES_MAX } from "./index-loader.ts";
-import {
-  header,
-  Indexes,
-  SMALL_SET_MEMBERS_MAX,
-  scoreBytes,
-  scoreMark,
-  staysSmall,
-  type Walk,
-  withoutNegativeZero,
-} from "./indexes.ts";
+import { header, Indexes, SMALL_SET_MEMBERS_MAX, staysSmall } from "./indexes.ts";
 import { byMember } from "./merge.ts";
+import { scoreBytes, scoreMark, withoutNegativeZero } from "./scores.ts";
+import type { Walk } from "./walks.ts";
 
 /** Entries are sorted in batches of this size. */
 const BATCH_BYTES = 4 * MIB;

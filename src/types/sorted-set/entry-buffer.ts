@@ -1,6 +1,6 @@
 import { copyInto, EMPTY } from "../../bytes/bytes.ts";
 import { sortingSteps, spend } from "../../effort.ts";
-import type { Walk } from "./indexes.ts";
+import type { Walk } from "./walks.ts";
 
 const LENGTH_OFFSET = 8;
 const MEMBER_OFFSET = 12;

@@ -18,8 +18,10 @@ import { NO_EXPIRY, NO_FIELD, SAME_EXPIRY, TIME_BYTES } from "../hash/fields.ts"
 import type { Keyspace } from "../keyspace.ts";
 import { Memos } from "../memos.ts";
 import type { Slot } from "../slot.ts";
-import { Indexes, MemberWalk, readScore, SCORE_BYTES, ScoreWalk, scoreMark, writeScore } from "./indexes.ts";
+import { Indexes } from "./indexes.ts";
 import { LiveRanks } from "./live-ranks.ts";
+import { readScore, SCORE_BYTES, scoreMark, writeScore } from "./scores.ts";
+import { MemberWalk, ScoreWalk } from "./walks.ts";
 
 const TIMES = 2;
 
@@ -251,7 +253,7 @@ export class ExpiringIndexes extends Indexes {
 
   private *expiredMembers(since = 0): Iterable<Uint8Array> {
     const offset = this.collection.suffixOffset + TIME_BYTES;
-    for (const cursor = this.scanExpired(since); cursor.next(); ) yield cursor.key.subarray(offset);
+    for (const cursor = this.scanExpired(since); cursor.next(); ) yield cursor.suffix(offset);
   }
 
   private liveValue(memberKey: Uint8Array): Uint8Array | undefined {

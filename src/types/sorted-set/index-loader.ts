@@ -12,8 +12,9 @@ import type { Cursor } from "../../storage/cursor.ts";
 import type { Entries } from "../../storage/tree.ts";
 import type { Collection } from "../collection.ts";
 import type { Keyspace } from "../keyspace.ts";
-import { type Entry, readScore, SCORE_BYTES, type Walk, writeScore } from "./indexes.ts";
 import { type EntryOrder, Merge } from "./merge.ts";
+import { readScore, SCORE_BYTES, writeScore } from "./scores.ts";
+import type { Entry, Walk } from "./walks.ts";
 
 /** The merge holds a block of every batch, so larger members are no part of one. */
 export const LOADED_MEMBER_BYTES_MAX = KIB;

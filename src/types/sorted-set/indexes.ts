@@ -5,84 +5,39 @@
  *   member index   0, member          -> score
  *   score index    1, score, member   -> nothing, or one byte for a score of -0
  *
- * A score is a big-endian double with its sign bit flipped, and all its other bits too if it is negative, so
- * that its bytes sort as it does. In the score index -0 is written as 0, since the two tie.
- *
  * A set is small until it first has more than 128 members or one of more than 64 bytes. Redis keeps such a set
  * in a list, which shows: ZSCAN returns all of it in order, and a score of -0 is stored as 0.
  *
- * expiring-indexes.ts adds to this form while any member has an expiry time.
+ * scores.ts gives the form of a score. expiring-indexes.ts adds to this form while any member has an expiry time.
  */
 import { allocate, compare, copyInto, EMPTY, successor, writeUint } from "../../bytes/bytes.ts";
 import type { Cursor } from "../../storage/cursor.ts";
 import type { Store } from "../../storage/store.ts";
 import type { Collection } from "../collection.ts";
+import {
+  isMarked,
+  readScore,
+  SCORE_BYTES,
+  scoreBytes,
+  scoreMark,
+  withoutNegativeZero,
+  writeScore,
+} from "./scores.ts";
+import { type Entry, MemberWalk, ScoreWalk } from "./walks.ts";
 
 export const SMALL_SET_MEMBERS_MAX = 128;
 export const SIZE_BYTES = 4;
 export const HEADER_BYTES = SIZE_BYTES + 1;
-export const SCORE_BYTES = 8;
 
 const SMALL_MEMBER_BYTES_MAX = 64;
 const MEMBERS = 0;
 const SCORES = 1;
-const NEGATIVE_ZERO_MARK = Uint8Array.of(1);
 
 /** Below this many members, or this share of a set, a range is deleted member by member. */
 const BULK_MEMBERS_MIN = 256;
 const SWEPT_SHARE_MIN = 1 / 8;
 /** A member index that is written in no order must fit the cache. */
 const REBUILT_MEMBERS_MAX = 500_000;
-
-const scratch = new DataView(new ArrayBuffer(SCORE_BYTES));
-
-const SIGN_BIT = 1 << 31;
-
-function writeWord(bytes: Uint8Array, offset: number, word: number): void {
-  bytes[offset] = word >> 24;
-  bytes[offset + 1] = word >> 16;
-  bytes[offset + 2] = word >> 8;
-  bytes[offset + 3] = word;
-}
-
-function readWord(bytes: Uint8Array, offset: number): number {
-  return (bytes[offset] << 24) | (bytes[offset + 1] << 16) | (bytes[offset + 2] << 8) | bytes[offset + 3];
-}
-
-export function writeScore(bytes: Uint8Array, offset: number, score: number): void {
-  scratch.setFloat64(0, score);
-  const flipped = scratch.getInt32(0) >> 31;
-  writeWord(bytes, offset, scratch.getInt32(0) ^ (flipped | SIGN_BIT));
-  writeWord(bytes, offset + 4, scratch.getInt32(4) ^ flipped);
-}
-
-export function scoreBytes(score: number): Uint8Array {
-  const bytes = allocate(SCORE_BYTES);
-  writeScore(bytes, 0, score);
-  return bytes;
-}
-
-export function readScore(bytes: Uint8Array, offset: number): number {
-  const high = readWord(bytes, offset);
-  const flipped = ~high >> 31;
-  scratch.setInt32(0, high ^ (flipped | SIGN_BIT));
-  scratch.setInt32(4, readWord(bytes, offset + 4) ^ flipped);
-  return scratch.getFloat64(0);
-}
-
-/** How a score's value in the score index begins. */
-export function scoreMark(score: number): Uint8Array {
-  return Object.is(score, -0) ? NEGATIVE_ZERO_MARK : EMPTY;
-}
-
-/** A time may follow the mark, and has an even length. */
-function isMarked(valueLength: number): boolean {
-  return valueLength % 2 === NEGATIVE_ZERO_MARK.length;
-}
-
-export function withoutNegativeZero(score: number): number {
-  return score === 0 ? 0 : score;
-}
 
 /** Whether a small set is still small once `member` has brought it to `size`. */
 export function staysSmall(size: number, member: Uint8Array): boolean {
@@ -95,81 +50,6 @@ export function header(size: number, isSmall: boolean, expiringCount = 0): Uint8
   writeUint(payload, 0, SIZE_BYTES, size);
   payload[SIZE_BYTES] = isSmall ? 1 : 0;
   return payload;
-}
-
-export interface Entry {
-  readonly member: Uint8Array;
-  readonly score: number;
-}
-
-/** Stands on one entry after another: `for (const walk = ...; walk.next(); ) use(walk.member, walk.score)`. */
-export interface Walk extends Entry {
-  next(): boolean;
-  /** Copies the current entry out of the slab that it would keep alive, for a walk that may stand long. */
-  detach?(): void;
-}
-
-export const NO_ENTRIES: Walk = { member: EMPTY, score: 0, next: () => false };
-
-/** A walk in order of member. */
-export class MemberWalk implements Walk {
-  member: Uint8Array = EMPTY;
-  readonly cursor: Cursor;
-  private readonly offset: number;
-
-  constructor(cursor: Cursor, offset: number) {
-    this.cursor = cursor;
-    this.offset = offset;
-  }
-
-  get score(): number {
-    return readScore(this.cursor.value(), 0);
-  }
-
-  next(): boolean {
-    if (!this.step()) return false;
-    this.member = this.cursor.key.subarray(this.offset);
-    return true;
-  }
-
-  detach(): void {
-    this.cursor.key = this.cursor.key.slice();
-    this.member = this.cursor.key.subarray(this.offset);
-  }
-
-  protected step(): boolean {
-    return this.cursor.next();
-  }
-}
-
-/** A walk in order of score, of at most `remaining` entries. */
-export class ScoreWalk implements Walk {
-  score = 0;
-  readonly cursor: Cursor;
-  private readonly offset: number;
-  private remaining: number;
-
-  constructor(cursor: Cursor, offset: number, remaining: number) {
-    this.cursor = cursor;
-    this.offset = offset;
-    this.remaining = remaining;
-  }
-
-  get member(): Uint8Array {
-    return this.cursor.key.subarray(this.offset + SCORE_BYTES);
-  }
-
-  next(): boolean {
-    const { cursor } = this;
-    if (this.remaining-- <= 0 || !this.step()) return false;
-    const score = readScore(cursor.key, this.offset);
-    this.score = score === 0 && isMarked(cursor.storedValue().length) ? -0 : score;
-    return true;
-  }
-
-  protected step(): boolean {
-    return this.cursor.next();
-  }
 }
 
 /** The two indexes of one set, kept in step. Ranks count from 0 in order of score. */
@@ -214,8 +94,7 @@ export class Indexes {
   }
 
   scoreAt(memberKey: Uint8Array): number | undefined {
-    const value = this.store.get(memberKey);
-    return value && readScore(value, 0);
+    return this.store.decode(memberKey, readScore);
   }
 
   /** `old` is the score that the member has, if it has one. */
@@ -230,7 +109,7 @@ export class Indexes {
   }
 
   putInScoreIndex(member: Uint8Array, score: number): void {
-    this.store.put(this.scoreKey(score, member), scoreMark(score));
+    this.store.add(this.scoreKey(score, member), scoreMark(score));
     this.knownBase = undefined;
   }
 
@@ -291,7 +170,7 @@ export class Indexes {
     const key = this.keyAt(rank);
     const offset = this.collection.suffixOffset;
     const score = readScore(key, offset);
-    const negativeZero = score === 0 && isMarked(this.store.get(key)?.length ?? 0);
+    const negativeZero = score === 0 && this.store.decode(key, isMarked);
     return { member: key.subarray(offset + SCORE_BYTES), score: negativeZero ? -0 : score };
   }
 

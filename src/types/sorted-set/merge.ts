@@ -2,7 +2,7 @@ import { compare } from "../../bytes/bytes.ts";
 import { EFFORT, spend } from "../../effort.ts";
 import { MERGED_MEMBER_BYTES_MAX, MIB } from "../../limits.ts";
 import { ReplyError } from "../../protocol/errors.ts";
-import type { Entry, Walk } from "./indexes.ts";
+import type { Entry, Walk } from "./walks.ts";
 
 /** A walk that stands still keeps a slab alive. Past this many walks, that could add up. */
 const ATTACHED_WALKS_MAX = 128;

@@ -10,18 +10,7 @@ import { scanPart } from "../scan-part.ts";
 import type { Slot } from "../slot.ts";
 import { type AddOptions, admits } from "./add-options.ts";
 import { ExpiringIndexes } from "./expiring-indexes.ts";
-import {
-  type Entry,
-  HEADER_BYTES,
-  header,
-  Indexes,
-  NO_ENTRIES,
-  SIZE_BYTES,
-  SMALL_SET_MEMBERS_MAX,
-  staysSmall,
-  type Walk,
-  withoutNegativeZero,
-} from "./indexes.ts";
+import { HEADER_BYTES, header, Indexes, SIZE_BYTES, SMALL_SET_MEMBERS_MAX, staysSmall } from "./indexes.ts";
 import {
   EMPTY_SPAN,
   firstRunBetween,
@@ -30,6 +19,8 @@ import {
   type Span,
   spanBetween,
 } from "./ranges.ts";
+import { withoutNegativeZero } from "./scores.ts";
+import { type Entry, NO_ENTRIES, type Walk } from "./walks.ts";
 
 /** Throws WRONGTYPE for another type. An absent key reads as empty, and the first member creates it. */
 export function openSortedSet(db: Keyspace, key: Uint8Array): SortedSet {

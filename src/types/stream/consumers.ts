@@ -49,7 +49,7 @@ export class Consumers {
   *all(): Generator<Consumer> {
     const start = this.group.key(GROUP_PART.consumers);
     for (const cursor = this.store.scan(start, prefixEnd(start)); cursor.next(); ) {
-      yield decode(cursor.key.subarray(start.length), cursor.value());
+      yield decode(cursor.suffix(start.length), cursor.value());
     }
   }
 

@@ -46,7 +46,7 @@ export class IdIndex {
   }
 
   has(id: StreamId): boolean {
-    return this.store.find(this.key(id)) !== undefined;
+    return this.store.has(this.key(id));
   }
 
   scan(from: StreamId = ZERO_ID, to: StreamId = MAX_ID, reverse = false): Cursor {

@@ -68,7 +68,7 @@ export class Stream {
   append(id: StreamId, body: Uint8Array): void {
     const { header } = this;
     this.nodes.append(id, body);
-    this.store.put(this.entries.key(id), body);
+    this.store.add(this.entries.key(id), body);
     header.length++;
     header.entriesAdded = incremented(header.entriesAdded);
     header.lastId = id;
