@@ -47,6 +47,9 @@ export interface Kernels {
     oldPrefixLength: number,
     prefixLength: number,
   ): number;
+  /** Returns the row's length, which is less than a page's. Both need a whole page at their target. */
+  nodeToRow(row: number, node: number): number;
+  rowToNode(node: number, row: number): void;
 
   countOnes(address: number, length: number): number;
   /** `first` and `last` are bit positions, both included. */

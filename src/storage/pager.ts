@@ -12,6 +12,7 @@ import { EFFORT, effort } from "../effort.ts";
 import type { Heap } from "../kernels/heap.ts";
 import type { Counts } from "../usage/counters.ts";
 import { PageNumbers } from "./page-numbers.ts";
+import { restorePage, rowOf } from "./page-rows.ts";
 import { PageSet } from "./page-set.ts";
 import { type Frame, PAGE_BYTES, type Pool, type Tenant } from "./pool.ts";
 import { PAGES_PER_QUERY, type Rows } from "./rows.ts";
@@ -110,8 +111,11 @@ export class Pager {
     this.tenant.add(frame, this.numbers.take());
     this.pool.setDirty(frame, true);
     // The tree keeps the frame, and with it its hints and its place in the processor's cache.
-    if (isOwed)
-      this.heap.bytes.copyWithin(this.dirtyFrame(page).address, frame.address, frame.address + PAGE_BYTES);
+    if (isOwed) {
+      const copy = this.dirtyFrame(page);
+      copy.isNode = frame.isNode;
+      this.heap.bytes.copyWithin(copy.address, frame.address, frame.address + PAGE_BYTES);
+    }
     return frame.page;
   }
 
@@ -185,17 +189,14 @@ export class Pager {
   }
 
   private write(frame: Frame): void {
-    const length = this.heap.kernels.lengthWithoutZeros(frame.address, PAGE_BYTES);
-    this.rows.writePage(frame.page, this.heap.bytes.subarray(frame.address, frame.address + length));
+    this.rows.writePage(frame.page, rowOf(this.heap, frame));
     this.pool.setDirty(frame, false);
     this.owed.delete(frame.page);
     effort.steps += EFFORT.pageWrite;
   }
 
-  private readonly install = (page: number, bytes: Uint8Array): void => {
-    const { address } = this.pool.acquire(this.tenant, page, this.spill);
-    this.heap.bytes.set(bytes, address);
-    if (bytes.length < PAGE_BYTES) this.heap.bytes.fill(0, address + bytes.length, address + PAGE_BYTES);
+  private readonly install = (page: number, row: Uint8Array): void => {
+    restorePage(this.heap, row, this.pool.acquire(this.tenant, page, this.spill).address);
     this.loads++;
     effort.steps += EFFORT.pageLoad;
     this.counts.cacheMisses++;

@@ -32,6 +32,8 @@ export class Frame {
   tenant: Tenant | undefined = undefined;
   page = 0;
   dirty = false;
+  /** Set once the tree has changed it as a node, which lets it be written in fewer bytes (page-rows.ts). */
+  isNode = false;
   /** Changes whenever the frame's bytes may have. */
   revision = 0;
   /** The stamp of the tree in which it is known to be a leaf (hints.ts), or 0. */
@@ -174,6 +176,7 @@ export class Pool {
     this.clean.remove(frame);
     frame.tenant?.remove(frame);
     frame.disown();
+    frame.isNode = false;
     this.free.push(frame);
   }
 

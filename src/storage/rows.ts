@@ -3,7 +3,7 @@
  *
  *   checkpoint  row 0: format version, epoch, the tree's root page, and the set of pages in use;
  *               row 1: the same for a proposed checkpoint, of the next epoch, with a sized note before the set
- *   pages       one row per 8 KiB page, without its trailing zeros
+ *   pages       one row per 8 KiB page (page-rows.ts)
  *   journal     one row per commit since the checkpoint, in consecutive slots that a later epoch overwrites
  *
  * The journal has two halves. A checkpoint that is written bit by bit closes its epoch with an empty row, and the next

@@ -191,7 +191,9 @@ export class Tree extends TreeReader {
   }
 
   private edit(page: number): Node {
-    return new Node(this.pager.heap, this.pager.edit(page).address);
+    const frame = this.pager.edit(page);
+    frame.isNode = true;
+    return new Node(this.pager.heap, frame.address);
   }
 
   /** Makes every page on the path editable. Above a page that is, all are. */

@@ -47,6 +47,19 @@ describe("rows written", () => {
     }));
 });
 
+it("stores nodes without their free space and the starts that their keys share", () =>
+  withSql((sql) => {
+    const pool = newPool();
+    const store = openStore(pool, sql);
+    const entries = numbered(20_000, "1", "a long and common start:");
+    commit(store, entries);
+    store.pin({ name: "to write every page", lapsesAt: 0 });
+    const [[bytes]] = sql.exec("SELECT sum(length(bytes)) FROM pages").raw();
+    // Three bytes of lengths, the value, and mostly one digit.
+    expect(bytes).toBeLessThan(entries.length * 6);
+    expect(contents(openStore(pool, sql))).toEqual(entries);
+  }));
+
 it("checkpoints before the journal grows slow to replay", () =>
   withSql((sql) => {
     const store = openStore(newPool(), sql);

@@ -1,9 +1,9 @@
 // Moving the cells of tree nodes. storage/node.ts gives the layout.
 import { CELL_HEADER_BYTES, COMPARED_BYTES_MAX, COUNT_OFFSET, LENGTH_MASK, SLOTS_OFFSET } from "./search";
 
-const PAGE_BYTES: usize = 8192;
-const CELLS_START_OFFSET: usize = 4;
-const DEAD_BYTES_OFFSET: usize = 6;
+export const PAGE_BYTES: usize = 8192;
+export const CELLS_START_OFFSET: usize = 4;
+export const DEAD_BYTES_OFFSET: usize = 6;
 const RUN_OFFSET: usize = 8;
 const OVERFLOW_FLAGS: u32 = 0x80008000;
 

@@ -1,5 +1,5 @@
 export * from "./bits";
-export * from "./cells";
+export { appendRenamed, firstOverflow, packCells, shiftCells } from "./cells";
 export * from "./difference";
 export {
   addByRank,
@@ -12,6 +12,7 @@ export {
   packRegisters,
   spreadOfTerms,
 } from "./hyperloglog";
+export * from "./node-rows";
 export { hashKey, searchLeaf, searchNode, sumChildCounts } from "./search";
 export * from "./sparse-sketch";
 export * from "./xxh3";

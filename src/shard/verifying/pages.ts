@@ -1,11 +1,12 @@
 /** Checks a shard's rows and the shape of its tree, whatever the entries mean. */
 import { compare, readUint } from "../../bytes/bytes.ts";
 import { EFFORT, effort } from "../../effort.ts";
-import { PAGE_SCRATCH_ADDRESS } from "../../kernels/heap.ts";
+import { PAGE_SCRATCH_ADDRESS, WORK_ADDRESS } from "../../kernels/heap.ts";
 import { ReplyError } from "../../protocol/errors.ts";
 import { Discards } from "../../storage/discards.ts";
 import { NODE_CAPACITY, Node } from "../../storage/node.ts";
 import { pagesOfOverflow, REFERENCE_BYTES } from "../../storage/overflow.ts";
+import { restorePage } from "../../storage/page-rows.ts";
 import { PageSet } from "../../storage/page-set.ts";
 import { PAGE_BYTES } from "../../storage/pool.ts";
 import { UnreadableDataError } from "../../storage/rows.ts";
@@ -179,7 +180,7 @@ function isBetween(key: Uint8Array, previous: Uint8Array | undefined, { low, hig
 /** The checkpoint and the journal as SQLite has them, whatever is cached. Undefined if it could not finish. */
 function* checkStored(inspection: Inspection): Check<TreeWalk | undefined> {
   const { store } = inspection;
-  const { rows } = store;
+  const { rows, heap } = store;
   const { epoch, root, contents } = rows.readCheckpoints().current;
   for (const _ of rows.readJournal(epoch));
   const used = new PageSet(root === 0 ? undefined : Discards.usedPagesIn(contents));
@@ -191,9 +192,8 @@ function* checkStored(inspection: Inspection): Check<TreeWalk | undefined> {
     discarded: discards.leaves,
     skips: () => false,
     read(page) {
-      const whole = new Uint8Array(PAGE_BYTES);
-      rows.readPages([page], (_, bytes) => whole.set(bytes));
-      return whole;
+      rows.readPages([page], (_, row) => restorePage(heap, row, WORK_ADDRESS));
+      return heap.bytes.slice(WORK_ADDRESS, WORK_ADDRESS + PAGE_BYTES);
     },
   });
   for (const _ of root === 0 ? [] : walk.all()) {
