@@ -56,10 +56,13 @@ export interface Kernels {
   countOnesBetween(address: number, first: number, last: number): number;
   /** The first position of `bit` between two bit positions, or -1. */
   findBit(address: number, first: number, last: number, bit: number): number;
-  /** These three fold the chunks at `count` addresses, listed as u32s. The target may be one of them. */
-  andChunks(target: number, addresses: number, count: number): void;
-  orChunks(target: number, addresses: number, count: number): void;
-  xorChunks(target: number, addresses: number, count: number): void;
+  /**
+   * These three fold the chunks at two or more addresses, listed as u32s, and return the result's count of ones. The
+   * target may be one of them.
+   */
+  andChunks(target: number, addresses: number, count: number): number;
+  orChunks(target: number, addresses: number, count: number): number;
+  xorChunks(target: number, addresses: number, count: number): number;
   /** ANDs `mask` into `target`. A flip of -1 inverts that side first, and one of 0 does not. */
   maskChunk(target: number, mask: number, targetFlip: number, maskFlip: number): void;
   /** Notes a chunk's ones in `once`, and in `again` those that `once` already had. */
@@ -70,6 +73,16 @@ export interface Kernels {
   countShared(left: number, right: number): number;
   /** Writes the positions of a chunk's ones in order, as big-endian 16-bit integers. */
   listOnes(target: number, chunk: number): void;
+  /** Merges two such lists, keeping or not the positions that one has and that both have. Lengths are in bytes. */
+  mergePositions(
+    target: number,
+    left: number,
+    leftLength: number,
+    right: number,
+    rightLength: number,
+    keepsLone: boolean,
+    keepsShared: boolean,
+  ): number;
   /** `length` less the trailing zeros, in steps of eight bytes. */
   lengthWithoutZeros(address: number, length: number): number;
 

@@ -1,8 +1,14 @@
 /** The ones that each of some strings shares with each of some others, in one pass over their chunks. */
 
 import { EFFORT, spend } from "../effort.ts";
-import { type BitSource, type ChunkReader, FINISHED, lowestIndex, openSources } from "./bit-source.ts";
-import { spareAddress } from "./chunk.ts";
+import {
+  type BitSource,
+  type ChunkReader,
+  FINISHED,
+  listBits,
+  lowestIndex,
+  openSources,
+} from "./bit-source.ts";
 import type { TreeReader } from "./tree-reader.ts";
 
 /** A tile's chunks are all at hand at once, so together they fit the spare room and the pages that stay resident. */
@@ -32,26 +38,25 @@ export function countGrid(
   const columns = readers.slice(rowSources.length);
   const counts = rows.map(() => new Float64Array(columns.length));
 
+  const addresses: number[] = [];
   const countTile = (rowPlaces: number[], columnPlaces: number[]): void => {
-    const lefts = rowPlaces.map((place, spare) => rows[place].bits(spareAddress(spare)));
-    const rights = columnPlaces.map((place, spare) => columns[place].bits(spareAddress(TILE_ROWS + spare)));
-    spend(lefts.length * rights.length * EFFORT.chunkPass);
-    for (let row = 0; row < lefts.length; row++) {
+    const tile = rowPlaces.map((place) => rows[place]).concat(columnPlaces.map((place) => columns[place]));
+    listBits(tree.pager, tile, 0, tile.length, addresses);
+    spend(rowPlaces.length * columnPlaces.length * EFFORT.chunkPass);
+    for (let row = 0; row < rowPlaces.length; row++) {
       const cells = counts[rowPlaces[row]];
-      for (let column = 0; column < rights.length; column++)
-        cells[columnPlaces[column]] += countShared(lefts[row], rights[column]);
+      for (let column = 0; column < columnPlaces.length; column++)
+        cells[columnPlaces[column]] += countShared(addresses[row], addresses[rowPlaces.length + column]);
     }
   };
 
   for (let index = lowestIndex(readers); index < FINISHED; index = lowestIndex(readers)) {
     const columnTiles = tilesAt(columns, index, TILE_COLUMNS);
     const rowTiles = tilesAt(rows, index, TILE_ROWS);
-    const present = readers.filter((reader) => reader.index === index);
     // A cohort's users joined together, so most of a day's chunks meet no row, and are never read.
-    if (rowTiles.length > 0 && columnTiles.length > 0) for (const reader of present) reader.load?.();
     for (const rowPlaces of rowTiles)
       for (const columnPlaces of columnTiles) countTile(rowPlaces, columnPlaces);
-    for (const reader of present) reader.advance();
+    for (const reader of readers) if (reader.index === index) reader.advance();
   }
   return counts;
 }

@@ -3,7 +3,7 @@
 import { prefixEnd, readUint } from "../bytes/bytes.ts";
 import { EFFORT, spend } from "../effort.ts";
 import { readValue, type Value } from "./cells.ts";
-import { CHUNK_BYTES, chunkKey, plainBits } from "./chunk.ts";
+import { CHUNK_BYTES, chunkKey, plainBits, spareAddress } from "./chunk.ts";
 import { Node } from "./node.ts";
 import { firstPageOf } from "./overflow.ts";
 import type { Pager } from "./pager.ts";
@@ -23,18 +23,37 @@ export const FINISHED = 65_536;
 /** Chunks that all the readers of one operation list ahead. A sparse one may take 2 KiB. */
 const LISTED_CHUNKS_MAX = 2048;
 
+/**
+ * An operation on more than the pool holds keeps no more than this share of it. The rest of its pages pass through a
+ * few frames. Otherwise each page would push out one that the next run needs sooner, and none would ever be found.
+ */
+const KEPT_SHARE_MAX = 0.8;
+
 export interface ChunkReader {
   /** The chunk that it stands on, or `FINISHED`. Chunks of zeros may be passed over. */
   readonly index: number;
+  /** The chunk, if it is stored as a list of positions. */
+  readonly positions: Uint8Array | undefined;
   advance(): void;
-  /** If the chunk is not in memory, loads it and those that follow. Addresses from `bits` may not survive this. */
-  load?(): void;
-  /** The address of the chunk as plain bits, laid out in `spare` if they are not stored that way. */
+  /**
+   * The address of the chunk as plain bits, laid out in `spare` if they are not stored that way. It is good until
+   * a page is next loaded or allocated.
+   */
   bits(spare: number): number;
+  /** As `bits`, but slower, and good for as long as the address of any page that has just been read. */
+  lastingBits(spare: number): number;
+}
+
+/** What the readers of one operation share. */
+interface Pass {
+  readonly readers: number;
+  chunks: number;
+  pagesRead: number;
 }
 
 class InlineReader implements ChunkReader {
   index = -1;
+  readonly positions = undefined;
   private readonly pager: Pager;
   private readonly entry: Value | undefined;
   private readonly offset: number;
@@ -57,6 +76,10 @@ class InlineReader implements ChunkReader {
     entry.copyTo(start, Math.min(start + CHUNK_BYTES, entry.length), heap.bytes, spare);
     return spare;
   }
+
+  lastingBits(spare: number): number {
+    return this.bits(spare);
+  }
 }
 
 /**
@@ -67,39 +90,62 @@ class StoredReader implements ChunkReader {
   index = -1;
   private readonly tree: TreeReader;
   private readonly prefix: Uint8Array;
-  private readonly listedMax: number;
-  private readonly readAhead: number;
+  private readonly pass: Pass;
   private unlisted: number;
-  private indexes: number[] = [];
-  private chunks: (number | Value)[] = [];
+  private readonly indexes: number[] = [];
+  private readonly chunks: (number | Value)[] = [];
+  private listed = 0;
   private position = -1;
+  private lastPage = 0;
+  /** Pages that it has loaded and will not leave in memory. */
+  private passing: number[] = [];
 
-  constructor(tree: TreeReader, prefix: Uint8Array, readers: number) {
+  constructor(tree: TreeReader, prefix: Uint8Array, pass: Pass) {
     this.tree = tree;
     this.prefix = prefix;
-    this.listedMax = Math.ceil(LISTED_CHUNKS_MAX / readers);
-    this.readAhead = tree.pager.readAheadFor(readers);
-    this.unlisted = tree.rank(prefixEnd(prefix)) - tree.rank(prefix);
+    this.pass = pass;
+    this.unlisted = tree.count(prefix, prefixEnd(prefix));
+    pass.chunks += this.unlisted;
+  }
+
+  get positions(): Uint8Array | undefined {
+    const chunk = this.chunks[this.position];
+    return typeof chunk === "number" || chunk.length === 0 ? undefined : chunk.head;
   }
 
   advance(): void {
-    if (++this.position === this.indexes.length && this.unlisted > 0) this.listMore();
-    this.index = this.position < this.indexes.length ? this.indexes[this.position] : FINISHED;
-  }
-
-  load(): void {
-    const { pager } = this.tree;
-    const chunk = this.chunks[this.position];
-    if (typeof chunk !== "number" || pager.isResident(chunk)) return;
-    const coming = this.chunks.slice(this.position, this.position + this.readAhead);
-    pager.loadAhead(coming.filter((each) => typeof each === "number"));
+    if (++this.position === this.listed && this.unlisted > 0) this.listMore();
+    this.index = this.position < this.listed ? this.indexes[this.position] : FINISHED;
   }
 
   bits(spare: number): number {
     const { pager } = this.tree;
     const chunk = this.chunks[this.position];
     spend(EFFORT.page);
-    return typeof chunk === "number" ? pager.read(chunk).address : plainBits(pager.heap, chunk, spare);
+    if (typeof chunk !== "number") return plainBits(pager.heap, chunk, spare);
+    if (chunk !== this.lastPage) this.pass.pagesRead++;
+    this.lastPage = chunk;
+    return pager.addressOf(chunk) ?? this.load(chunk);
+  }
+
+  lastingBits(spare: number): number {
+    const chunk = this.chunks[this.position];
+    return typeof chunk === "number" ? this.tree.pager.read(chunk).address : this.bits(spare);
+  }
+
+  /** Loads the current page, and those that follow it. */
+  private load(page: number): number {
+    const { pager } = this.tree;
+    const { capacity } = pager.pool;
+    const { readers, chunks, pagesRead } = this.pass;
+    for (const passed of this.passing) pager.forget(passed);
+    const end = Math.min(this.position + Math.max(pager.readAheadFor(readers), 1), this.listed);
+    const coming = this.chunks
+      .slice(this.position, end)
+      .filter((each): each is number => typeof each === "number" && !pager.isResident(each));
+    if (chunks > capacity && pagesRead > capacity * KEPT_SHARE_MAX) this.passing = coming;
+    pager.loadAhead(coming);
+    return pager.read(page).address;
   }
 
   private listMore(): void {
@@ -107,16 +153,20 @@ class StoredReader implements ChunkReader {
     const { bytes } = pager.heap;
     const { leaf, index: first } = this.tree.nearest(chunkKey(this.prefix, this.index + 1), 1, true) as Path;
     const node = new Node(pager.heap, pager.read(leaf).address);
-    const count = Math.min(node.count - first, this.unlisted, this.listedMax);
-    this.indexes = [];
-    this.chunks = [];
-    for (let cell = first; cell < first + count; cell++) {
+    const count = Math.min(
+      node.count - first,
+      this.unlisted,
+      Math.ceil(LISTED_CHUNKS_MAX / this.pass.readers),
+    );
+    for (let place = 0, cell = first; place < count; place++, cell++) {
       const keyAddress = node.valueAddress(cell) + node.valueLength(cell);
-      this.indexes.push(readUint(bytes, keyAddress + this.prefix.length, 2));
-      this.chunks.push(
-        node.valueOverflows(cell) ? firstPageOf(bytes, keyAddress) : readValue(pager, node, cell),
-      );
+      const page = node.valueOverflows(cell) ? firstPageOf(bytes, keyAddress) : 0;
+      this.indexes[place] = readUint(bytes, keyAddress + this.prefix.length, 2);
+      this.chunks[place] = page || readValue(pager, node, cell);
+      // Noting the use of pages together costs a fraction of what it does between two kernels.
+      if (pager.isResident(page)) pager.read(page);
     }
+    this.listed = count;
     this.position = 0;
     this.unlisted -= count;
   }
@@ -124,13 +174,28 @@ class StoredReader implements ChunkReader {
 
 /** Readers that stand on their first chunks. The tree may be written to meanwhile, but not the sources. */
 export function openSources(tree: TreeReader, sources: readonly BitSource[]): ChunkReader[] {
+  const pass = { readers: sources.length, chunks: 0, pagesRead: 0 };
   return sources.map((source) => {
-    const reader = source.chunked
-      ? new StoredReader(tree, source.key, sources.length)
-      : new InlineReader(tree, source);
+    const reader = source.chunked ? new StoredReader(tree, source.key, pass) : new InlineReader(tree, source);
     reader.advance();
     return reader;
   });
+}
+
+/** Gives the chunks of the readers from `start` up to `end` addresses that are all good at once. Each takes a spare. */
+export function listBits(
+  pager: Pager,
+  readers: readonly ChunkReader[],
+  start: number,
+  end: number,
+  addresses: number[],
+): void {
+  const { loads } = pager;
+  for (let place = 0; start + place < end; place++)
+    addresses[place] = readers[start + place].bits(spareAddress(place));
+  if (pager.loads === loads) return;
+  for (let place = 0; start + place < end; place++)
+    addresses[place] = readers[start + place].lastingBits(spareAddress(place));
 }
 
 /** The first chunk that any of the readers stands on, or `FINISHED`. */

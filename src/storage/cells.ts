@@ -8,7 +8,7 @@
  */
 import { allocate, copyRange } from "../bytes/bytes.ts";
 import { type Cell, Node } from "./node.ts";
-import { Overflow, overflowBytes, writeOverflow } from "./overflow.ts";
+import { firstPageOf, hasOnePage, Overflow, overflowBytes, writeOverflow } from "./overflow.ts";
 import type { Pager } from "./pager.ts";
 
 /** Keys of this length and more overflow. The search kernel compares no further. */
@@ -117,5 +117,16 @@ export function overflowsOf(pager: Pager, page: number, start: number, end: numb
 }
 
 export function freeOverflows(pager: Pager, page: number, start: number, end: number): void {
-  for (const overflow of overflowsOf(pager, page, start, end)) overflow.free();
+  const { bytes } = pager.heap;
+  const node = new Node(pager.heap, pager.read(page).address);
+  // Freeing these may load a page, and so evict the node.
+  const larger: Overflow[] = [];
+  for (let index = start; index < end; index++) {
+    if (node.keyOverflows(index)) larger.push(new Overflow(pager, node.keyField(index)));
+    if (!node.valueOverflows(index)) continue;
+    const fieldEnd = node.valueAddress(index) + node.valueLength(index);
+    if (hasOnePage(bytes, fieldEnd)) pager.free(firstPageOf(bytes, fieldEnd));
+    else larger.push(new Overflow(pager, node.valueField(index)));
+  }
+  for (const overflow of larger) overflow.free();
 }

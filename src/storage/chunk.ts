@@ -33,8 +33,12 @@ export function spareAddress(index: number): number {
 export function chunkKey(prefix: Uint8Array, index: number): Uint8Array {
   const key = allocate(prefix.length + 2);
   copyInto(prefix, key, 0);
-  writeUint(key, prefix.length, 2, index);
+  setChunkIndex(key, index);
   return key;
+}
+
+export function setChunkIndex(key: Uint8Array, index: number): void {
+  writeUint(key, key.length - 2, 2, index);
 }
 
 export function chunkIndex(key: Uint8Array): number {
@@ -71,8 +75,12 @@ export function isDense(ones: number): boolean {
 
 export function denseHead(ones: number): Uint8Array {
   const head = allocate(VALUE_HEAD_BYTES);
-  writeUint(head, 0, 2, ones);
+  setOnes(head, ones);
   return head;
+}
+
+export function setOnes(head: Uint8Array, ones: number): void {
+  writeUint(head, 0, 2, ones);
 }
 
 /** The stored form of the plain bits at `address`, which have `ones` > 0. It is a view of the work area. */

@@ -16,7 +16,8 @@
 import { ByteReader } from "../bytes/reader.ts";
 import { ByteWriter } from "../bytes/writer.ts";
 import { MIB } from "../limits.ts";
-import { BIT_OPERATORS, type Combination, storeCombination } from "./combine.ts";
+import { storeCombination } from "./combine.ts";
+import { BIT_OPERATORS, type Combination } from "./combiner.ts";
 import { UnreadableDataError } from "./rows.ts";
 import type { Tree } from "./tree.ts";
 

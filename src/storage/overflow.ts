@@ -55,6 +55,15 @@ export function firstPageOf(bytes: Uint8Array, fieldEnd: number): number {
   return readUint(bytes, fieldEnd - DIRECT_PAGES_MAX * PAGE_NUMBER_BYTES, PAGE_NUMBER_BYTES);
 }
 
+export function setFirstPage(field: Uint8Array, page: number): void {
+  writeUint(field, field.length - DIRECT_PAGES_MAX * PAGE_NUMBER_BYTES, PAGE_NUMBER_BYTES, page);
+}
+
+/** Whether the field which ends at `fieldEnd` refers to no more than one page. */
+export function hasOnePage(bytes: Uint8Array, fieldEnd: number): boolean {
+  return readUint(bytes, fieldEnd - REFERENCE_BYTES, 4) <= PAGE_BYTES;
+}
+
 /** The pages that hold the bytes which a field refers to. There are none if `readIndex` gives nothing. */
 export function pagesOfOverflow(
   field: Uint8Array,

@@ -75,6 +75,12 @@ export class Pager {
     return this.tenant.frameOf(page) !== undefined;
   }
 
+  /** Where a page is, if it is in memory. This does not make it recent, so the next load may evict it. */
+  addressOf(page: number): number | undefined {
+    this.touches++;
+    return this.tenant.addressOf(page);
+  }
+
   /** How many pages each of some readers may load ahead without pushing out the others'. */
   readAheadFor(readers: number): number {
     return Math.min(Math.floor(this.pool.capacity / 8 / readers), PAGES_PER_QUERY);

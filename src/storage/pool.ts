@@ -25,6 +25,8 @@ const DIRTY_SHARE_MAX = 0.85;
 /** Past this share of pinned dirty frames, a shard writes its own out. The rest of the pool is enough to work in. */
 const PINNED_SHARE_MAX = 0.375;
 
+const frameAddress = (number: number): number => FRAMES_ADDRESS + (number - 1) * PAGE_BYTES;
+
 export class Frame {
   /** Its place in the pool, from 1. */
   readonly number: number;
@@ -43,7 +45,7 @@ export class Frame {
 
   constructor(number: number) {
     this.number = number;
-    this.address = FRAMES_ADDRESS + (number - 1) * PAGE_BYTES;
+    this.address = frameAddress(number);
   }
 
   /** Ends what any witness or hint says of it. */
@@ -78,6 +80,12 @@ export class Tenant {
 
   frameOf(page: number): Frame | undefined {
     return page < this.table.length ? this.all[this.table[page]] : undefined;
+  }
+
+  /** As the address of `frameOf`, without waiting for the frame to come from memory. */
+  addressOf(page: number): number | undefined {
+    const number = page < this.table.length ? this.table[page] : 0;
+    return number > 0 ? frameAddress(number) : undefined;
   }
 
   add(frame: Frame, page: number): void {

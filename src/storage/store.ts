@@ -13,7 +13,8 @@ import { EFFORT, effort, spend } from "../effort.ts";
 import { countGrid } from "./bit-grid.ts";
 import type { BitSource } from "./bit-source.ts";
 import type { Decoder, Value } from "./cells.ts";
-import { type Combination, computeCombination, countCombination, storeCombination } from "./combine.ts";
+import { computeCombination, countCombination, storeCombination } from "./combine.ts";
+import type { Combination } from "./combiner.ts";
 import { Cursor } from "./cursor.ts";
 import { replay } from "./effects.ts";
 import { Ledger } from "./ledger.ts";
@@ -202,7 +203,7 @@ export class Store extends Ledger {
     this.durable.applyBulk(() => this.tree.copy(from, to));
   }
 
-  /** Stores a combination as chunks under an unused prefix, journaling the recipe. Returns its ones. */
+  /** Stores a combination as chunks under a prefix that is above every key, journaling the recipe. Returns its ones. */
   storeCombination(prefix: Uint8Array, combination: Combination): number {
     this.undoLog?.beforeFilling(prefix);
     this.effects.combine(prefix, combination);

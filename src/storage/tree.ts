@@ -25,7 +25,6 @@ import {
 } from "./cells.ts";
 import { type Cut, Discards } from "./discards.ts";
 import { type Cell, cellsToKeep, Node } from "./node.ts";
-import { referToPage } from "./overflow.ts";
 import { type Path, UNKNOWN_RANK } from "./path.ts";
 import { TreeReader } from "./tree-reader.ts";
 
@@ -120,14 +119,19 @@ export class Tree extends TreeReader {
     }
   }
 
-  /** Adds a short key that is absent. Its value is `head` and then a page that the caller has filled. */
-  insertPaged(key: Uint8Array, head: Uint8Array, page: number): void {
-    const path = this.locate(key);
-    this.shadowPath();
-    this.countOnPath(1);
-    path.found = true;
-    const cell = { key, keyOverflows: false, value: referToPage(head, page), valueOverflows: true };
-    this.insert(path.leafDepth, path.index, cell);
+  /** Adds cells whose short keys ascend from above every key of the tree. `cellAt` may give the same bytes, changed. */
+  append(count: number, cellAt: (place: number) => Cell): void {
+    for (let done = 0; done < count; ) {
+      const { index, leafDepth } = this.locate(cellAt(done).key);
+      this.shadowPath();
+      const leaf = this.edit(this.path.leaf);
+      let added = 0;
+      while (done + added < count && leaf.insert(index + added, cellAt(done + added))) added++;
+      this.countOnPath(added || 1);
+      if (added === 0) this.insert(leafDepth, index, cellAt(done));
+      this.path.forget();
+      done += added || 1;
+    }
   }
 
   /** Replaces `removed` bytes at `offset` in an existing value. */

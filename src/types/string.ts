@@ -22,7 +22,7 @@ import { ReplyError } from "../protocol/errors.ts";
 import { checkReplySize } from "../protocol/resp-writer.ts";
 import type { BitSource } from "../storage/bit-source.ts";
 import { CHUNK_BYTES, RESULT_ADDRESS } from "../storage/chunk.ts";
-import type { BitRule, Combination } from "../storage/combine.ts";
+import type { BitRule, Combination } from "../storage/combiner.ts";
 import { Chunks } from "./chunked-string.ts";
 import type { Keyspace } from "./keyspace.ts";
 import type { Slot } from "./slot.ts";

@@ -3,7 +3,7 @@ import { BITOP_SOURCES_MAX, GRID_CELLS_MAX, GRID_CHUNK_PAIRS_MAX } from "../../l
 import type { Arguments } from "../../protocol/arguments.ts";
 import { ReplyError, syntaxError } from "../../protocol/errors.ts";
 import type { BitSource } from "../../storage/bit-source.ts";
-import { BIT_OPERATORS, type BitOperator, type BitRule } from "../../storage/combine.ts";
+import { BIT_OPERATORS, type BitOperator, type BitRule } from "../../storage/combiner.ts";
 import type { Keyspace } from "../../types/keyspace.ts";
 import { combinationOf, openString, storeCombination } from "../../types/string.ts";
 import { defineCommand } from "../command.ts";

@@ -48,16 +48,26 @@ function apply(operator: i32, left: v128, right: v128): v128 {
       : v128.xor(left, right);
 }
 
-/** Callers inline it, which leaves no test of the operator in the loop. */
-function fold(operator: i32, target: usize, addresses: usize, count: usize): void {
+/** Callers inline it, which leaves no test of the operator in the loop, nor for a pair any test for more. */
+function fold(operator: i32, target: usize, addresses: usize, count: usize): u32 {
+  if (count === 2) return inline.always(foldLoop(operator, target, addresses, count, false));
+  return inline.always(foldLoop(operator, target, addresses, count, true));
+}
+
+/** Counting costs nothing here, while it waits for memory. */
+function foldLoop(operator: i32, target: usize, addresses: usize, count: usize, hasMore: bool): u32 {
   const end = addresses + count * 4;
+  const left = load<usize>(addresses);
+  const right = load<usize>(addresses, 4);
+  let ones: u64 = 0;
   for (let at: usize = 0; at < CHUNK_BYTES; at += 64) {
-    let source = load<usize>(addresses) + at;
-    let first = v128.load(source);
-    let second = v128.load(source, 16);
-    let third = v128.load(source, 32);
-    let fourth = v128.load(source, 48);
-    for (let next = addresses + 4; next < end; next += 4) {
+    let source = left + at;
+    const other = right + at;
+    let first = inline.always(apply(operator, v128.load(source), v128.load(other)));
+    let second = inline.always(apply(operator, v128.load(source, 16), v128.load(other, 16)));
+    let third = inline.always(apply(operator, v128.load(source, 32), v128.load(other, 32)));
+    let fourth = inline.always(apply(operator, v128.load(source, 48), v128.load(other, 48)));
+    for (let next = addresses + 8; hasMore && next < end; next += 4) {
       source = load<usize>(next) + at;
       first = inline.always(apply(operator, first, v128.load(source)));
       second = inline.always(apply(operator, second, v128.load(source, 16)));
@@ -68,19 +78,22 @@ function fold(operator: i32, target: usize, addresses: usize, count: usize): voi
     v128.store(target + at, second, 16);
     v128.store(target + at, third, 32);
     v128.store(target + at, fourth, 48);
+    ones += inline.always(onesInVector(first)) + inline.always(onesInVector(second));
+    ones += inline.always(onesInVector(third)) + inline.always(onesInVector(fourth));
   }
+  return u32(ones);
 }
 
-export function andChunks(target: usize, addresses: usize, count: usize): void {
-  inline.always(fold(AND, target, addresses, count));
+export function andChunks(target: usize, addresses: usize, count: usize): u32 {
+  return inline.always(fold(AND, target, addresses, count));
 }
 
-export function orChunks(target: usize, addresses: usize, count: usize): void {
-  inline.always(fold(OR, target, addresses, count));
+export function orChunks(target: usize, addresses: usize, count: usize): u32 {
+  return inline.always(fold(OR, target, addresses, count));
 }
 
-export function xorChunks(target: usize, addresses: usize, count: usize): void {
-  inline.always(fold(XOR, target, addresses, count));
+export function xorChunks(target: usize, addresses: usize, count: usize): u32 {
+  return inline.always(fold(XOR, target, addresses, count));
 }
 
 export function maskChunk(target: usize, mask: usize, targetFlip: i32, maskFlip: i32): void {
@@ -177,6 +190,35 @@ export function listOnes(target: usize, chunk: usize): void {
       word ^= (u64(1) << 63) >> skipped;
     } while (word !== 0);
   }
+}
+
+/** It has no branch on the positions, which no processor could predict. */
+export function mergePositions(
+  target: usize,
+  left: usize,
+  leftLength: usize,
+  right: usize,
+  rightLength: usize,
+  keepsLone: bool,
+  keepsShared: bool,
+): usize {
+  const leftEnd = left + leftLength;
+  const rightEnd = right + rightLength;
+  let next = target;
+  let inLeft = left;
+  let inRight = right;
+  while (inLeft < leftEnd && inRight < rightEnd) {
+    const one = u32(bswap<u16>(load<u16>(inLeft)));
+    const other = u32(bswap<u16>(load<u16>(inRight)));
+    store<u16>(next, bswap<u16>(u16(min(one, other))));
+    next += usize(select(keepsShared, keepsLone, one === other)) << 1;
+    inLeft += usize(one <= other) << 1;
+    inRight += usize(other <= one) << 1;
+  }
+  if (!keepsLone) return next - target;
+  const rest = leftEnd - inLeft + (rightEnd - inRight);
+  memory.copy(next, inLeft < leftEnd ? inLeft : inRight, rest);
+  return next + rest - target;
 }
 
 export function lengthWithoutZeros(address: usize, length: usize): usize {
