@@ -8,7 +8,7 @@ import { sharedServer } from "../support/shared-server.ts";
 
 const skerry = sharedServer();
 
-/** By hand, since Node's WebSocket always reads, and agrees to compression. */
+/** By hand, since Node's WebSocket always reads. */
 async function sendAndNeverRead(path: string, commands: string[]): Promise<void> {
   const headers = {
     connection: "upgrade",

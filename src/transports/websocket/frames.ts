@@ -152,7 +152,7 @@ export class FrameWriter implements Output {
   write(bytes: Uint8Array): void {
     try {
       for (let start = 0; start < bytes.length && !this.failed; start += PIECE_BYTES) {
-        send(this.socket, bytes.slice(start, start + PIECE_BYTES));
+        send(this.socket, bytes.subarray(start, start + PIECE_BYTES));
       }
     } catch {
       this.abandon("");
