@@ -47,6 +47,14 @@ describe.each([
     expect(await send()).toEqual(error("WRONGPASS"));
   });
 
+  it("carries text of any length and alphabet, alone or among ASCII", async () => {
+    const ascii = ["", "a\r\n\x7f", "x".repeat(300)];
+    for (const texts of [ascii, [...ascii, "é", "\ufeff€", "é".repeat(300), "last"]]) {
+      const echoes = texts.map((text) => ["ECHO", text]);
+      expect(await invoke("pipeline", echoes)).toEqual(texts.map((result) => ({ result })));
+    }
+  });
+
   it("carries any bytes and any integer, both ways", async () => {
     expect(await job("bytes")).toEqual([
       { result: "OK" },
