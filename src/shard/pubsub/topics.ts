@@ -66,6 +66,7 @@ export class Topics {
 
   /** The channel itself first, as in Redis. */
   matching(kind: ChannelKind, channel: Uint8Array): Topic[] {
+    if (this.bytes === 0) return [];
     const name = toText(channel);
     const exact = this.byName[kind].get(name);
     const topics = exact ? [exact] : [];
