@@ -14,9 +14,13 @@ export class ByteWriter {
   buffer: Uint8Array;
   length = 0;
   private readonly initialCapacity: number;
+  private readonly recycles: boolean;
+  private spare: WeakRef<Uint8Array> | undefined = undefined;
 
-  constructor(capacity = 256) {
+  /** One that `recycles` grows back into the last large buffer that it let go, unless that has been collected. */
+  constructor(capacity = 256, recycles = false) {
     this.initialCapacity = capacity;
+    this.recycles = recycles;
     this.buffer = new Uint8Array(capacity);
   }
 
@@ -109,15 +113,18 @@ export class ByteWriter {
 
   /** As `take`, in a buffer of its own: the form for bytes that cross RPC or go to a stream. */
   takeOwned(): Uint8Array<ArrayBuffer> {
-    const bytes = this.buffer.slice(0, this.length);
+    // Unlike `slice`, the constructor does not zero what it is about to fill.
+    const bytes = this.length > 1024 ? new Uint8Array(this.view()) : this.buffer.slice(0, this.length);
     this.clear();
     return bytes;
   }
 
   clear(): this {
     this.length = 0;
-    if (this.buffer.length > this.initialCapacity * KEPT_GROWTH_MAX)
-      this.buffer = new Uint8Array(this.initialCapacity);
+    const { buffer } = this;
+    if (buffer.length <= this.initialCapacity * KEPT_GROWTH_MAX) return this;
+    if (this.recycles && buffer.length <= LARGE_BYTES) this.spare = new WeakRef(buffer);
+    this.buffer = new Uint8Array(this.initialCapacity);
     return this;
   }
 
@@ -131,6 +138,12 @@ export class ByteWriter {
 
   /** One large write gets little more than it needs, since doubling megabytes would waste the isolate. */
   protected grow(needed: number): void {
-    this.resize(Math.max(needed + 1024, Math.ceil(this.buffer.length * 1.5)));
+    const spare = this.spare?.deref();
+    if (spare && spare.length >= needed) {
+      spare.set(this.view());
+      this.buffer = spare;
+    } else {
+      this.resize(Math.max(needed + 1024, Math.ceil(this.buffer.length * 1.5)));
+    }
   }
 }

@@ -24,6 +24,7 @@ export type Reply =
   | Verbatim
   | Shaped
   | Encoded
+  | Extent
   | Iterable<Reply>;
 
 /** The version of RESP that a client speaks. */
@@ -61,6 +62,17 @@ export class Verbatim {
 
   constructor(text: string) {
     this.text = text;
+  }
+}
+
+/** A long bulk string that is copied from its pages straight into the reply. Nothing may change them meanwhile. */
+export class Extent {
+  readonly length: number;
+  readonly copyTo: (target: Uint8Array, at: number) => void;
+
+  constructor(length: number, copyTo: Extent["copyTo"]) {
+    this.length = length;
+    this.copyTo = copyTo;
   }
 }
 

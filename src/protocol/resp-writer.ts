@@ -6,6 +6,7 @@ import { ReplyError } from "./errors.ts";
 import {
   Double,
   Encoded,
+  Extent,
   Failure,
   NULL_ARRAY,
   type Protocol,
@@ -126,9 +127,17 @@ export class RespWriter extends ByteWriter {
     else if (typeof reply === "boolean") this.boolean(reply);
     else if (reply instanceof Shaped) this.shaped(reply);
     else if (reply instanceof Encoded) this.bytes(reply.bytes);
+    else if (reply instanceof Extent) this.extent(reply);
     else if (reply instanceof Failure) this.error(reply.message);
     else if (reply instanceof Verbatim) this.verbatim(reply.text);
     else this.counted(ARRAY_MARK, reply, 1, false);
+  }
+
+  private extent({ length, copyTo }: Extent): void {
+    checkReplySize(this.length - this.replyStart + length);
+    const at = this.header(BULK_MARK, length).reserve(length);
+    copyTo(this.buffer, at);
+    this.endLine();
   }
 
   private double({ value }: Double): void {

@@ -56,7 +56,7 @@ export class Executor {
   private readonly runner: Runner;
   private readonly membership: Membership;
   private readonly args = new Arguments();
-  private readonly writer = new RespWriter(16 * 1024);
+  private readonly writer = new RespWriter(16 * 1024, true);
   private lastStep = 0;
 
   constructor(runner: Runner, membership: Membership) {

@@ -89,8 +89,8 @@ export class Chunks {
     return 1 - bit;
   }
 
-  read(start: number, end: number): Uint8Array {
-    const bytes = allocate(end - start);
+  /** `bytes` must be zeros. */
+  read(start: number, end: number, bytes = allocate(end - start)): Uint8Array {
     const index = Math.floor(start / CHUNK_BYTES);
     if (end <= (index + 1) * CHUNK_BYTES) {
       this.readChunk(index, this.store.peek(chunkKey(this.prefix, index)), start, bytes);

@@ -19,6 +19,7 @@ import {
 import { KIB, STRING_BYTES_MAX } from "../limits.ts";
 import type { Integer } from "../numbers/integer.ts";
 import { ReplyError } from "../protocol/errors.ts";
+import { Extent } from "../protocol/reply.ts";
 import { checkReplySize } from "../protocol/resp-writer.ts";
 import type { BitSource } from "../storage/bit-source.ts";
 import { CHUNK_BYTES, RESULT_ADDRESS } from "../storage/chunk.ts";
@@ -35,6 +36,9 @@ const GROWING_INLINE_BYTES_MAX = 512;
 
 /** What `offsetsOf` reads from each match on, before it searches for the next. */
 const LISTED_PIECE_BYTES = KIB;
+
+/** From here a copy costs more than an `Extent`. */
+const EXTENT_BYTES_MIN = 2 * KIB;
 
 const LENGTH_BYTES = 4;
 const ONES_BYTES = 5;
@@ -94,6 +98,17 @@ export class StringValue {
     if (!chunks) return this.slot.payload(start, end);
     checkReplySize(end - start);
     return start < end ? chunks.read(start, end) : EMPTY;
+  }
+
+  /** As `read`, for a reply that is written before anything changes. */
+  asReply(start = 0, end: number = this.length): Uint8Array | Extent {
+    if (end - start < EXTENT_BYTES_MIN) return this.read(start, end);
+    const { chunks } = this;
+    const { record, payloadOffset } = this.slot;
+    return new Extent(end - start, (target, at) => {
+      if (chunks) chunks.read(start, end, target.subarray(at, at + end - start).fill(0));
+      else record.copyTo(payloadOffset + start, payloadOffset + end, target, at);
+    });
   }
 
   /** `index` must be within the string. */

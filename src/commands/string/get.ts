@@ -17,7 +17,10 @@ const get = defineCommand({
   syntax: "key",
   arity: 2,
   keys: firstKey,
-  run: (db, args) => stringOrNull(openString(db, args.bytes())),
+  run(db, args) {
+    const string = openString(db, args.bytes());
+    return string.exists ? string.asReply() : null;
+  },
 });
 
 const getex = defineCommand({

@@ -93,7 +93,7 @@ const mget = defineCommand({
   *run(db, args) {
     while (!args.done) {
       const slot = db.slot(args.bytes());
-      yield slot.type === "string" ? new StringValue(db, slot).read() : null;
+      yield slot.type === "string" ? new StringValue(db, slot).asReply() : null;
     }
   },
 });

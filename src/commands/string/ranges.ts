@@ -21,7 +21,7 @@ function defineGetRange(name: string, summary: string): Command {
       const { length } = string;
       const from = offsetFromIndex(start, length);
       const to = Math.min(offsetFromIndex(end, length) + 1, length);
-      return from < to ? string.read(from, to) : EMPTY;
+      return from < to ? string.asReply(from, to) : EMPTY;
     },
   });
 }

@@ -1,4 +1,4 @@
-import { Buffer } from "node:buffer";
+import { fromText } from "../../bytes/bytes.ts";
 import type { ByteWriter } from "../../bytes/writer.ts";
 
 /** U+FFFD in UTF-8. */
@@ -32,11 +32,29 @@ export type StringForm = (
   end: number,
 ) => number;
 
+/** From this length it pays to make a view, for reading four bytes at a time or for the runtime's own encoder. */
+const LONG_BYTES = 256;
+
+/** Passes over words of four bytes that are all ASCII and need no escape. */
+function skipPlainWords(words: DataView, start: number, end: number): number {
+  let at = start;
+  for (; at + 4 <= end; at += 4) {
+    const word = words.getInt32(at, true);
+    // A byte's high bit is set if it was already, or by the borrow from a control, a quote or a backslash.
+    const marks =
+      word | (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101);
+    if ((marks & 0x80808080) !== 0) break;
+  }
+  return at;
+}
+
 /** Each byte that is not part of valid UTF-8 becomes one U+FFFD, as at Upstash. `TextDecoder` would merge some. */
 export const writeAsText: StringForm = (out, bytes, start, pause, end) => {
   let copied = start;
   let at = start;
+  const words = pause - start < LONG_BYTES ? undefined : new DataView(bytes.buffer, bytes.byteOffset);
   while (at < pause) {
+    if (words && at % 4 === 0) at = skipPlainWords(words, at, pause - 1);
     const byte = bytes[at];
     const length =
       byte < 128 ? Number(byte >= 32 && byte !== 34 && byte !== 92) : sequenceLength(bytes, at, end);
@@ -51,8 +69,26 @@ export const writeAsText: StringForm = (out, bytes, start, pause, end) => {
   return at;
 };
 
+const BASE64_DIGITS = fromText("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/").slice();
+const PADDING = 61;
+
+const encoder = new TextEncoder();
+
 /** A pause before the end must lie a multiple of three bytes from the start. */
 export const writeAsBase64: StringForm = (out, bytes, start, pause) => {
-  out.text(Buffer.from(bytes.buffer, bytes.byteOffset + start, pause - start).toString("base64"));
+  let to = out.reserve(4 * Math.ceil((pause - start) / 3));
+  const { buffer } = out;
+  if (pause - start >= LONG_BYTES) {
+    encoder.encodeInto(bytes.subarray(start, pause).toBase64(), buffer.subarray(to, out.length));
+    return pause;
+  }
+  for (let at = start; at < pause; at += 3) {
+    const left = pause - at;
+    const bits = (bytes[at] << 16) | (left > 1 ? bytes[at + 1] << 8 : 0) | (left > 2 ? bytes[at + 2] : 0);
+    buffer[to++] = BASE64_DIGITS[bits >> 18];
+    buffer[to++] = BASE64_DIGITS[(bits >> 12) & 63];
+    buffer[to++] = left > 1 ? BASE64_DIGITS[(bits >> 6) & 63] : PADDING;
+    buffer[to++] = left > 2 ? BASE64_DIGITS[bits & 63] : PADDING;
+  }
   return pause;
 };

@@ -20,7 +20,7 @@ const PROBE_MILLISECONDS = 1;
 const PROBES = 2;
 
 /** For responses that are written in one synchronous step, as nearly all are. */
-const sharedWriter = new ByteWriter(16 * 1024);
+const sharedWriter = new ByteWriter(16 * 1024, true);
 
 export class Responder implements Listener {
   requestBytes = 0;
@@ -59,9 +59,9 @@ export class Responder implements Listener {
       for (const _ of this.write(replies));
       this.bracket("]");
       this.link.reservation.hold(0);
-      return this.response(this.out.takeOwned());
+      return this.wholeResponse();
     }
-    this.out = new ByteWriter();
+    this.out = new ByteWriter(256, true);
     return new Promise((resolve, reject) => {
       this.begin = resolve;
       this.relay(replies, pipeline)
@@ -102,7 +102,7 @@ export class Responder implements Listener {
       if (pipeline.done) break;
     }
     this.bracket("]");
-    if (!this.stream) return this.begin?.(this.response(this.out.takeOwned()));
+    if (!this.stream) return this.begin?.(this.wholeResponse());
     await this.flush();
     await this.stream.close();
   }
@@ -132,6 +132,13 @@ export class Responder implements Listener {
     await Promise.race([this.stream.write(this.out.takeOwned()), stalled.promise]).finally(() =>
       holding.set(0),
     );
+  }
+
+  /** A response makes its own copy of the bytes. */
+  private wholeResponse(): Response {
+    const response = this.response(this.out.view());
+    this.out.clear();
+    return response;
   }
 
   private response(body: BodyInit): Response {
