@@ -156,25 +156,25 @@ const yearOfSketches: Benchmark = {
     // A sketch turns dense before its 2,000th visitor.
     for (const key of keys) await sendToBoth(rig, [["PFADD", key, ...visitors(4000)]]);
 
-    // Skerry remembers the merges of sketches that have not changed, so both extremes are timed.
-    const changing = (changed: () => string[]) => () => ({
-      changes: changed().map((key) => ["PFADD", key, ...visitors(10)]),
-      query: [["PFCOUNT", ...keys]],
-    });
+    // Skerry keeps the union of a list of keys up to date, so one that it does not remember is timed too.
+    const changing =
+      (changed: () => string[], listed = () => keys) =>
+      () => ({
+        changes: changed().map((key) => ["PFADD", key, ...visitors(10)]),
+        query: [["PFCOUNT", ...listed()]],
+      });
+    const one = () => [random.pick(keys)];
+    const all = () => keys;
+    let turns = 0;
+    const rotated = () => {
+      turns++;
+      return keys.map((_, day) => keys[(day + turns) % keys.length]);
+    };
     const job = "PFCOUNT over 365 dense sketches";
     return [
-      await compareLatency(
-        rig,
-        `${job}, one changed`,
-        2,
-        changing(() => [random.pick(keys)]),
-      ),
-      await compareLatency(
-        rig,
-        `${job}, all changed`,
-        2,
-        changing(() => keys),
-      ),
+      await compareLatency(rig, `${job}, one changed`, 2, changing(one)),
+      await compareLatency(rig, `${job}, all changed`, 2, changing(all)),
+      await compareLatency(rig, `${job}, first count`, 2, changing(one, rotated)),
     ];
   },
 };

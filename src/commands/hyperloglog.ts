@@ -4,7 +4,7 @@ import { parseInteger } from "../numbers/integer.ts";
 import type { Arguments } from "../protocol/arguments.ts";
 import { ReplyError } from "../protocol/errors.ts";
 import { OK, Status } from "../protocol/reply.ts";
-import { mergeKeys } from "../types/hyperloglog/merge-keys.ts";
+import { mergeKeys, sourcesOf } from "../types/hyperloglog/merge-keys.ts";
 import { estimateOverlap } from "../types/hyperloglog/overlap.ts";
 import { findFault } from "../types/hyperloglog/self-test.ts";
 import { openSketch } from "../types/hyperloglog/sketch.ts";
@@ -42,7 +42,9 @@ const pfmerge = defineCommand({
   grows: true,
   run(db, args) {
     const union = mergeKeys(db, args);
-    openSketch(db, args.at(1)).assign(union);
+    args.position = 1;
+    const sources = union.hasDense ? sourcesOf(db, args) : undefined;
+    openSketch(db, args.at(1)).assign(db.store, union, sources);
     db.slot(args.at(1)).touch();
     return OK;
   },

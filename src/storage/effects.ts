@@ -10,6 +10,8 @@
  *                   The operator ATLEAST is followed by its threshold
  *   6 prepared      note. It stands first in a record that another shard may yet call off
  *   7 copy          prefix, and the prefix that the copies of its entries get
+ *   8 registers     key, offset, source count, then key and offset for each source. The value from its offset on
+ *                   becomes 16,384 fields of six bits, each the highest that a source has (registers.ts)
  *
  * Numbers are varints, and byte strings follow their length.
  */
@@ -18,6 +20,7 @@ import { ByteWriter } from "../bytes/writer.ts";
 import { MIB } from "../limits.ts";
 import { storeCombination } from "./combine.ts";
 import { BIT_OPERATORS, type Combination } from "./combiner.ts";
+import { mergeRegisters, putRegisters, type RegisterPlace } from "./registers.ts";
 import { UnreadableDataError } from "./rows.ts";
 import type { Tree } from "./tree.ts";
 
@@ -28,11 +31,16 @@ const SPLICE = 4;
 const COMBINE = 5;
 const PREPARED = 6;
 const COPY = 7;
+const REGISTERS = 8;
 
 /** Well inside SQLite's 8 MB row. Work with more effects than this is made durable by a checkpoint. */
 const RECORD_BYTES_MAX = 4 * MIB;
 
 const INITIAL_BYTES = 16 * 1024;
+
+function keyBytesOf(sources: readonly { readonly key: Uint8Array }[]): number {
+  return sources.reduce((sum, { key }) => sum + key.length, 0);
+}
 
 /** The effects that have been applied to the tree and are not yet in the journal. */
 export class Effects {
@@ -89,12 +97,17 @@ export class Effects {
   }
 
   combine(prefix: Uint8Array, { operator, threshold, length, sources }: Combination): void {
-    const sourceBytes = sources.reduce((sum, { key }) => sum + key.length, 0);
-    const record = this.begin(COMBINE, prefix, sourceBytes);
+    const record = this.begin(COMBINE, prefix, keyBytesOf(sources));
     record?.varint(BIT_OPERATORS.indexOf(operator));
     if (operator === "ATLEAST") record?.varint(threshold);
     record?.varint(length).varint(sources.length);
     for (const { key, chunked, offset } of sources) record?.sized(key).varint(Number(chunked)).varint(offset);
+  }
+
+  mergeRegisters(target: RegisterPlace, sources: readonly RegisterPlace[]): void {
+    const record = this.begin(REGISTERS, target.key, keyBytesOf(sources));
+    record?.varint(target.offset).varint(sources.length);
+    for (const { key, offset } of sources) record?.sized(key).varint(offset);
   }
 
   /** Notes a change that no effect describes. */
@@ -134,6 +147,15 @@ function readCombination(reader: ByteReader): Combination {
   return { operator, threshold, length, sources };
 }
 
+function replayRegisters(tree: Tree, key: Uint8Array, reader: ByteReader): void {
+  const offset = reader.varint();
+  const sources = Array.from({ length: reader.varint() }, () => ({
+    key: reader.sized(),
+    offset: reader.varint(),
+  }));
+  putRegisters(tree, { key, offset }, mergeRegisters(tree, sources));
+}
+
 /** Applies a record to the tree, and returns how many effects it held. */
 export function replay(tree: Tree, record: Uint8Array): number {
   let count = 0;
@@ -146,6 +168,7 @@ export function replay(tree: Tree, record: Uint8Array): number {
     else if (kind === SPLICE) tree.splice(key, reader.varint(), reader.varint(), reader.sized());
     else if (kind === COMBINE) storeCombination(tree, key, readCombination(reader));
     else if (kind === COPY) tree.copy(key, reader.sized());
+    else if (kind === REGISTERS) replayRegisters(tree, key, reader);
     else if (kind !== PREPARED)
       throw new UnreadableDataError(`stored data is damaged: the journal has an effect of kind ${kind}`);
   }

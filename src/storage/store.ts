@@ -20,6 +20,7 @@ import { replay } from "./effects.ts";
 import { Ledger } from "./ledger.ts";
 import type { Pin } from "./pins.ts";
 import { PAGE_BYTES } from "./pool.ts";
+import { putRegisters, type RegisterPlace, touchRegisters } from "./registers.ts";
 import { END_OF_KEYS, seedOf } from "./seed.ts";
 import type { Entries, Tree } from "./tree.ts";
 import type { Witness } from "./witness.ts";
@@ -114,8 +115,9 @@ export class Store extends Ledger {
     return new Cursor(this.tree, from, to, reverse);
   }
 
-  /** Adds the pages of an entry that `find` has just returned. */
-  addToWitness(witness: Witness, key: Uint8Array, { overflow }: Value): void {
+  /** Adds the pages of an entry that `find` has just returned: its leaf, and any others of `value`. */
+  addToWitness(witness: Witness, key: Uint8Array, value?: Value): void {
+    const overflow = value?.overflow;
     witness.add(this.tree.pager.read(this.tree.reach(key).leaf));
     for (let index = 0; overflow && index * PAGE_BYTES < overflow.length; index++)
       witness.add(overflow.frame(index));
@@ -208,6 +210,19 @@ export class Store extends Ledger {
     this.undoLog?.beforeFilling(prefix);
     this.effects.combine(prefix, combination);
     return this.durable.applyBulk(() => storeCombination(this.tree, prefix, combination));
+  }
+
+  /** Stores `packed`, which must be the highest registers of the sources, and journals only where those are. */
+  putMergedRegisters(target: RegisterPlace, sources: readonly RegisterPlace[], packed: Uint8Array): void {
+    const { tree } = this;
+    effort.steps += EFFORT.write + (packed.length >> 1);
+    this.observer?.(target.key);
+    this.undoLog?.beforeWrite(tree, target.key);
+    this.effects.mergeRegisters(target, sources);
+    this.durable.applyBulk(() => {
+      for (const source of sources) touchRegisters(tree, source);
+      putRegisters(tree, target, packed);
+    });
   }
 
   /** Deletes everything outside a range. If little is left, the checkpoint that this forces gives the space back. */

@@ -9,22 +9,15 @@ export class Witness {
   private readonly revisions: number[] = [];
 
   add(frame: Frame): void {
+    if (frame === this.frames.at(-1) && frame.revision === this.revisions.at(-1)) return;
     this.frames.push(frame);
     this.revisions.push(frame.revision);
   }
 
-  equals({ frames, revisions }: Witness): boolean {
-    return (
-      frames.length === this.frames.length &&
-      frames.every(
-        (frame, index) => frame === this.frames[index] && revisions[index] === this.revisions[index],
-      )
-    );
-  }
-
   holdsFor(tenant: Tenant): boolean {
-    return this.frames.every(
-      (frame, index) => frame.revision === this.revisions[index] && frame.tenant === tenant,
-    );
+    const { frames, revisions } = this;
+    for (let index = 0; index < frames.length; index++)
+      if (frames[index].revision !== revisions[index] || frames[index].tenant !== tenant) return false;
+    return true;
   }
 }

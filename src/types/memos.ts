@@ -24,13 +24,13 @@ export class Memos<Memo> {
     if (slot.treeKey.length > NAME_BYTES_MAX) return update(undefined);
     const { byName } = this;
     const name = toText(slot.treeKey);
-    const witness = new Witness();
-    store.addToWitness(witness, slot.treeKey, slot.record);
     const known = byName.get(name);
-    if (known?.witness.equals(witness)) {
+    if (known && store.isUnchanged(known.witness)) {
       known.memo = update(known.memo);
       return known.memo;
     }
+    const witness = new Witness();
+    store.addToWitness(witness, slot.treeKey, slot.record);
     const memo = update(undefined);
     byName.set(name, { witness, memo });
     if (byName.size > this.countMax) byName.delete(byName.keys().next().value as string);

@@ -51,12 +51,18 @@ export function mergeDense(registers: usize, body: usize): void {
   }
 }
 
+const GATHER = memory.data<u8>([0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0]);
+
+/** It writes four bytes past the body. */
 export function packRegisters(body: usize, registers: usize): void {
-  for (let from = registers, to = body; from < registers + REGISTERS; from += 4, to += 3) {
-    const four = load<u32>(from);
-    const pairs = (four & 0x3f003f) | ((four >> 2) & 0xfc00fc0);
-    store<u16>(to, pairs | ((pairs >> 16) << 12));
-    store<u8>(to, pairs >> 20, 2);
+  const gather = v128.load(GATHER);
+  const lowTwelve = v128.load32_splat(UNPACKING_MASKS);
+  const lowSix = v128.load32_splat(UNPACKING_MASKS, 8);
+  for (let from = registers, to = body; from < registers + REGISTERS; from += 16, to += 12) {
+    const ranks = v128.load(from);
+    const pairs = v128.or(v128.and(ranks, lowSix), i16x8.shl(i16x8.shr_u(ranks, 8), 6));
+    const fours = v128.or(v128.and(pairs, lowTwelve), i32x4.shl(i32x4.shr_u(pairs, 16), 12));
+    v128.store(to, i8x16.swizzle(fours, gather));
   }
 }
 
@@ -67,7 +73,6 @@ function sumBytes(bytes: v128): u32 {
   return i32x4.extract_lane(halves, 0) + i32x4.extract_lane(halves, 1);
 }
 
-/** Writes how many unpacked registers hold each rank, as 64 u32s. Ranks lie close, so it compares, four at a pass. */
 export function mergeUnpacked(registers: usize, others: usize): void {
   for (let at: usize = 0; at < REGISTERS; at += 16)
     v128.store(registers + at, i8x16.max_u(v128.load(registers + at), v128.load(others + at)));
@@ -91,6 +96,7 @@ export function spreadOfTerms(terms: usize): f64 {
   return squares - (sum * sum) / f64(REGISTERS);
 }
 
+/** Writes how many unpacked registers hold each rank, as 64 u32s. Ranks lie close, so it compares, four at a pass. */
 export function countRanks(counts: usize, registers: usize): void {
   // A lane of one byte can count this many bytes' matches.
   const stretch: usize = 128 * 16;

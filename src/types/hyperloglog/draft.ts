@@ -70,11 +70,16 @@ export class Draft {
     return this.heap.bytes[DRAFT_ADDRESS + ENCODING_OFFSET] === DENSE;
   }
 
-  bytes(): Uint8Array {
-    return copyOf(this.heap.bytes, DRAFT_ADDRESS, DRAFT_ADDRESS + this.length);
+  /** A view. */
+  get body(): Uint8Array {
+    return this.heap.bytes.subarray(BODY_ADDRESS, DRAFT_ADDRESS + this.length);
   }
 
-  /** The one stretch that holds every change so far. */
+  bytes(end: number = this.length): Uint8Array {
+    return copyOf(this.heap.bytes, DRAFT_ADDRESS, DRAFT_ADDRESS + end);
+  }
+
+  /** The one stretch that holds every change so far. Its bytes are a view of the draft. */
   change(): Change | undefined {
     const { length, originalLength } = this;
     const { bytes, kernels } = this.heap;
@@ -86,7 +91,7 @@ export class Draft {
       ORIGINAL_ADDRESS + originalLength,
       shorter - offset,
     );
-    const inserted = copyOf(bytes, DRAFT_ADDRESS + offset, DRAFT_ADDRESS + length - kept);
+    const inserted = bytes.subarray(DRAFT_ADDRESS + offset, DRAFT_ADDRESS + length - kept);
     return { offset, removed: originalLength - kept - offset, inserted };
   }
 

@@ -4,9 +4,12 @@ import type { Heap } from "../../kernels/heap.ts";
 import { type Integer, readUint64 } from "../../numbers/integer.ts";
 import { ReplyError } from "../../protocol/errors.ts";
 import { VALUE_HEAD_BYTES } from "../../storage/cells.ts";
+import type { Overflow } from "../../storage/overflow.ts";
+import type { RegisterPlace } from "../../storage/registers.ts";
 import type { Store } from "../../storage/store.ts";
 import type { Keyspace } from "../keyspace.ts";
 import { Memos } from "../memos.ts";
+import type { Slot } from "../slot.ts";
 import { openString, type StringValue } from "../string.ts";
 import { Draft, hashElement, rankOf, registerOf } from "./draft.ts";
 import {
@@ -27,6 +30,7 @@ import {
   STALE,
   STALE_OFFSET,
 } from "./format.ts";
+import { Growth } from "./growth.ts";
 import { type PagedBody, Union } from "./union.ts";
 import { DRAFT_ADDRESS, REGISTERS_ADDRESS } from "./work-area.ts";
 
@@ -34,6 +38,9 @@ const DENSE_BYTES = HEADER_BYTES + DENSE_BODY_BYTES;
 
 /** Registers that one command patches one by one. Past this, writing the rest in one piece is cheaper. */
 const PATCHES_MAX = 64;
+
+/** A merge that changes a longer stretch than this is journaled as its sources, if it can be. */
+const JOURNALED_STRETCH_BYTES_MAX = 1024;
 
 /** The bytes that one dense register lies in. */
 const registerBytes = new Uint8Array(2);
@@ -53,6 +60,11 @@ function readChunked(heap: Heap, string: StringValue, end: number): Uint8Array {
   heap.bytes.set(union, REGISTERS_ADDRESS);
   return bytes;
 }
+
+const placeIn = (slot: Slot): RegisterPlace => ({
+  key: slot.treeKey,
+  offset: slot.payloadOffset + HEADER_BYTES,
+});
 
 function encodingOf(heap: Heap, string: StringValue): number {
   const { length, slot } = string;
@@ -82,6 +94,10 @@ export class Sketch {
 
   get exists(): boolean {
     return this.string.exists;
+  }
+
+  get slot(): Slot {
+    return this.string.slot;
   }
 
   /** Adds `count` elements, taking each from `source`. Returns whether the sketch changed or was created. */
@@ -115,23 +131,39 @@ export class Sketch {
   }
 
   /** Where the registers lie, if they can be merged in place. */
-  get pagedBody(): PagedBody | undefined {
+  get pagedBody(): PagedBody<Overflow> | undefined {
     const { slot } = this.string;
     const pages = this.isDense ? slot.record.overflow : undefined;
     return pages && { pages, offset: slot.payloadOffset + HEADER_BYTES - VALUE_HEAD_BYTES };
+  }
+
+  /** The same, for the journal. */
+  get registerPlace(): RegisterPlace | undefined {
+    return this.pagedBody && placeIn(this.slot);
   }
 
   addTo(union: Union): void {
     if (this.exists) union.addDraft(this.draft());
   }
 
-  /** Takes the registers of a union that it is part of. As in Redis, only sparse sketches give a sparse one. */
-  assign(union: Union): void {
+  /**
+   * Takes the registers of a union that it is part of. As in Redis, only sparse sketches give a sparse one.
+   * `sources` are given if they make up the whole union.
+   */
+  assign(store: Store, union: Union, sources: readonly RegisterPlace[] | undefined): void {
     const draft = this.draft();
     if (union.hasDense) draft.pack(REGISTERS_ADDRESS);
     else draft.raiseAll(REGISTERS_ADDRESS);
-    this.save(draft);
-    this.markStale();
+    if (!sources || (draft.change()?.inserted.length ?? 0) <= JOURNALED_STRETCH_BYTES_MAX) {
+      this.save(draft);
+      this.markStale();
+      return;
+    }
+    const { growth } = this;
+    if (this.exists) this.markStale();
+    else this.string.assign(draft.bytes(HEADER_BYTES));
+    store.putMergedRegisters(placeIn(this.slot), sources, draft.body);
+    growth?.note(undefined);
   }
 
   /** Returns whether it was sparse. */
@@ -147,7 +179,7 @@ export class Sketch {
   }
 
   describeRuns(): string {
-    return describeRuns(this.draft().bytes().subarray(HEADER_BYTES));
+    return describeRuns(this.draft().body);
   }
 
   private unpacked(): Union {
@@ -172,7 +204,9 @@ export class Sketch {
     const change = draft.change();
     if (string.exists && !change) return false;
     if (change && string.exists && !string.slot.collection) {
+      const { growth } = this;
       string.slot.splicePayload(change.offset, change.removed, change.inserted);
+      growth?.note(undefined);
     } else {
       string.assign(draft.bytes());
     }
@@ -186,8 +220,16 @@ export class Sketch {
     registerBytes[0] = string.byteAt(offset);
     registerBytes[1] = string.byteAt(Math.min(offset + 1, DENSE_BYTES - 1));
     const rewritten = raiseDense(registerBytes, 0, registerOf(hash), rankOf(hash));
-    if (rewritten > 0) string.write(offset, copyOf(registerBytes, 0, rewritten));
-    return rewritten > 0;
+    if (rewritten === 0) return false;
+    const { growth } = this;
+    string.write(offset, copyOf(registerBytes, 0, rewritten));
+    growth?.note(hash);
+    return true;
+  }
+
+  private get growth(): Growth | undefined {
+    const pages = this.isDense ? this.slot.record.overflow : undefined;
+    return pages && Growth.find(pages);
   }
 
   private get isStale(): boolean {

@@ -1,17 +1,24 @@
 import type { Heap } from "../../kernels/heap.ts";
 import type { Integer } from "../../numbers/integer.ts";
+import { PAGE_BYTES } from "../../storage/pool.ts";
 import type { Draft } from "./draft.ts";
 import { estimate } from "./estimate.ts";
 import { DENSE_BODY_BYTES, RANKS, REGISTERS } from "./format.ts";
-import { PLANES_ADDRESS, REGISTERS_ADDRESS, SCRATCH_ADDRESS } from "./work-area.ts";
+import { DRAFT_ADDRESS, PLANES_ADDRESS, REGISTERS_ADDRESS, SCRATCH_ADDRESS } from "./work-area.ts";
 
 /** A dense body where it is stored: it starts a few bytes into one page, and ends in another. */
-export interface PagedBody {
-  readonly pages: { pageAddress(index: number): number };
+export interface PagedBody<Pages = { pageAddress(index: number): number }> {
+  readonly pages: Pages;
   readonly offset: number;
 }
 
 const BODIES_PER_PASS = 4;
+
+/** With no draft in use, its room stands in for pages. */
+const BODY_IN_DRAFT: PagedBody = {
+  pages: { pageAddress: (index) => DRAFT_ADDRESS + index * PAGE_BYTES },
+  offset: 0,
+};
 
 /** The highest rank of each register over some sketches. It lives in the work area, so there is one at a time. */
 export class Union {
@@ -29,9 +36,11 @@ export class Union {
     draft.mergeInto(REGISTERS_ADDRESS);
   }
 
-  /** Merges one or more dense bodies in their pages. Returns a view of their maxima, as a dense body. */
-  addPaged(bodies: readonly PagedBody[]): Uint8Array {
+  /** Merges one or more dense bodies in their pages, and any `other`. Returns a view of their maxima, as a dense body. */
+  addPaged(paged: readonly PagedBody[], other?: Uint8Array): Uint8Array {
     const { bytes, view, kernels } = this.heap;
+    const bodies = other ? [...paged, BODY_IN_DRAFT] : paged;
+    if (other) bytes.set(other, DRAFT_ADDRESS);
     bytes.fill(0, PLANES_ADDRESS, SCRATCH_ADDRESS);
     for (let first = 0; first < bodies.length; first += BODIES_PER_PASS) {
       for (let index = 0; index < BODIES_PER_PASS; index++) {
