@@ -178,6 +178,14 @@ describe("space and limits", () => {
     expect((await usage()) / exact).toBeCloseTo(1, 0);
   });
 
+  it("has MEMORY USAGE judge a key with entries of several kinds from a few pages", async () => {
+    await skerry.pipeline(Array.from({ length: 4000 }, () => ["XADD", "jobs", "*", "body", "x".repeat(500)]));
+    await call("XGROUP", "CREATE", "jobs", "workers", 0);
+    await call("XREADGROUP", "GROUP", "workers", "ann", "STREAMS", "jobs", ">");
+    const exact = Number(await call("MEMORY", "USAGE", "jobs", "SAMPLES", 0));
+    expect(Number(await call("MEMORY", "USAGE", "jobs")) / exact).toBeCloseTo(1, 1);
+  });
+
   it("journals nothing for a write that changes nothing", async () => {
     await call("SET", "key", 5, "EXAT", 4e9);
     const writes = [

@@ -90,6 +90,24 @@ describe("sets larger than the cache", () => {
   });
 });
 
+it("intersects and subtracts sets that are walked together with sets that are searched", async () => {
+  const all = names(6000, (index) => `m${String(index).padStart(4, "0")}`);
+  const without = (step: number) => all.filter((_, index) => index < 600 && index % step !== 0);
+  const steps = [2, 3, 5, 7, 11, 13];
+  for (const step of steps) await fill(`without ${step}`, without(step));
+  await fill(
+    "thirds",
+    all.filter((_, index) => index % 3 !== 1),
+  );
+  const keys = [...steps.map((step) => `without ${step}`), "thirds"];
+  expect(await call("SINTER", ...keys)).toEqual(
+    all.filter((_, index) => index < 600 && index % 3 !== 1 && steps.every((step) => index % step !== 0)),
+  );
+  expect(await call("SDIFF", "without 13", "without 2", "thirds", "without 5")).toEqual(
+    all.filter((_, index) => index < 600 && index % 13 !== 0 && index % 10 === 0 && index % 3 === 1),
+  );
+});
+
 it("merges hundreds of small sets", async () => {
   const keys = names(300);
   await pipeline(keys.map((key, index) => ["SADD", key, index, index + 300, index + 1]));

@@ -73,6 +73,15 @@ export function entryBytes(keyLength: number, valueLength: number): number {
   return CELL_OVERHEAD_BYTES + key + value;
 }
 
+/** The same for a stored entry. It reads no other page. */
+export function storedCellBytes(pager: Pager, node: Node, index: number): number {
+  if (!node.keyOverflows(index) && !node.valueOverflows(index)) return node.footprint(index);
+  const keyLength = node.keyOverflows(index)
+    ? new Overflow(pager, node.keyField(index)).length
+    : node.keyLength(index);
+  return entryBytes(keyLength, readValue(pager, node, index).length);
+}
+
 /** Reading a long key may evict `node`. */
 export function readKey(pager: Pager, node: Node, index: number): Uint8Array {
   const field = node.keyField(index);

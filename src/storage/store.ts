@@ -23,6 +23,7 @@ import { PAGE_BYTES } from "./pool.ts";
 import { putRegisters, type RegisterPlace, touchRegisters } from "./registers.ts";
 import { END_OF_KEYS, seedOf } from "./seed.ts";
 import type { Entries, Tree } from "./tree.ts";
+import { weighRange } from "./weighing.ts";
 import type { Witness } from "./witness.ts";
 
 /** Entries of one `putAll` that the undo log can take back. */
@@ -111,6 +112,11 @@ export class Store extends Ledger {
     return this.tree.count(from, to);
   }
 
+  /** The bytes that a range's entries take, judged from about so many leaves. */
+  weigh(from: Uint8Array, to: Uint8Array, samples: number): number {
+    return weighRange(this.tree, from, to, samples);
+  }
+
   scan(from: Uint8Array, to: Uint8Array, reverse = false): Cursor {
     return new Cursor(this.tree, from, to, reverse);
   }
@@ -158,7 +164,7 @@ export class Store extends Ledger {
 
   /** As `put` for each, and several times quicker where keys come in order with no stored key between them. */
   putAll(entries: Entries): void {
-    for (let count = 0; count < LOGGED_ENTRIES_MAX; count++) {
+    for (let count = 0; this.undoLog && count < LOGGED_ENTRIES_MAX; count++) {
       if (!entries.next()) return;
       this.put(entries.key, entries.value);
     }

@@ -1,6 +1,4 @@
 import { allocate, copyInto, EMPTY, prefixEnd, writeUint } from "../bytes/bytes.ts";
-import { EFFORT, spend } from "../effort.ts";
-import { entryBytes } from "../storage/cells.ts";
 import type { Store } from "../storage/store.ts";
 import { COLLECTIONS_BASE } from "./layout.ts";
 
@@ -59,23 +57,8 @@ export class Collection {
     store.deleteRange(this.prefix, prefixEnd(this.prefix));
   }
 
-  /** The bytes that the entries take in the tree: exact for a small collection, else from an even sample. */
-  storedBytes(store: Store, measuredMax: number): number {
-    const first = store.rank(this.prefix);
-    const end = prefixEnd(this.prefix);
-    const count = store.rank(end) - first;
-    const measured = Math.min(count, measuredMax);
-    let bytes = 0;
-    if (measured === count) {
-      for (const cursor = store.scan(this.prefix, end); cursor.next(); )
-        bytes += entryBytes(cursor.key.length, cursor.storedValue().length);
-      return bytes;
-    }
-    spend(measured * EFFORT.entry);
-    for (let index = 0; index < measured; index++) {
-      const key = store.keyAt(first + Math.floor((index * count) / measured));
-      bytes += entryBytes(key.length, store.find(key)?.length ?? 0);
-    }
-    return Math.round((bytes * count) / measured);
+  /** The bytes that the entries take in the tree: exact for a small collection, else from so many leaves. */
+  storedBytes(store: Store, samples: number): number {
+    return store.weigh(this.prefix, prefixEnd(this.prefix), samples);
   }
 }

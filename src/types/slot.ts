@@ -133,12 +133,12 @@ export class Slot {
 
   /**
    * The space that a key that exists takes: its record, its place in the expiry index, and its collection, judged
-   * from no more than so many entries.
+   * from about so many leaves.
    */
-  estimateBytes(measuredMax: number): number {
+  estimateBytes(samples: number): number {
     const keyLength = this.treeKey.length;
     const expiry = this.endsAt === undefined ? 0 : entryBytes(EXPIRY_PREFIX_BYTES + keyLength, 0);
-    const collection = this.storedCollection?.storedBytes(this.owner.store, measuredMax) ?? 0;
+    const collection = this.storedCollection?.storedBytes(this.owner.store, samples) ?? 0;
     return entryBytes(keyLength, this.record.length) + expiry + collection;
   }
 

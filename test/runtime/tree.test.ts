@@ -63,7 +63,7 @@ const actions = {
       key: LOWEST,
       value: LOWEST,
       next() {
-        // The first 512 are ordinary writes, so those share a key.
+        // The first 512 may be ordinary writes, so those share a key.
         const key = `${prefix}${1000 + ((1000 + Math.max(index - 512, 0) * stride) % 331)}`;
         if (index++ === (prefix.length > 1000 ? 540 : 800)) return false;
         [this.key, this.value] = [fromText(key), fromText(`value ${index}`)];

@@ -23,8 +23,8 @@ export const time = defineCommand({
   run: ({ now }) => [String(Math.floor(now / 1000)), String((now % 1000) * 1000)],
 });
 
-/** Redis takes 5 elements. A collection's entries here are of several kinds, such as two indexes, so that is too few. */
-const USUAL_SAMPLES = 200;
+/** As in Redis, though a sample here is a leaf of the tree. */
+const USUAL_SAMPLES = 5;
 
 const usage = defineCommand({
   name: "MEMORY USAGE",

@@ -86,7 +86,9 @@ const smismember = defineCommand({
   keys: firstKey,
   run(db, args) {
     const set = openSet(db, args.bytes());
-    return Array.from({ length: args.remaining }, () => Number(set.has(args.bytes())));
+    const answers: number[] = [];
+    while (!args.done) answers.push(set.has(args.bytes()) ? 1 : 0);
+    return answers;
   },
 });
 

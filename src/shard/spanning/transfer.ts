@@ -14,8 +14,8 @@ const LISTED_KEYS_MAX = 4096;
 /** Keys this small come along with their size, which saves a call. */
 const OFFERED_BYTES_MAX = 64 * KIB;
 
-/** Entries of a collection from which its size is judged. */
-const MEASURED_ENTRIES_MAX = 16;
+/** Leaves of a collection from which its size is judged. */
+const MEASURED_LEAVES = 16;
 
 /**
  *   borrowed   the copies serve one command, and are then dropped
@@ -45,7 +45,7 @@ export const transferOperations = {
     let storedBytes = 0;
     for (const key of keys) {
       const slot = db.slotAt(directoryKey(key));
-      if (slot.exists) storedBytes += slot.estimateBytes(MEASURED_ENTRIES_MAX);
+      if (slot.exists) storedBytes += slot.estimateBytes(MEASURED_LEAVES);
     }
     const bytesMax = Math.min(OFFERED_BYTES_MAX, settings.sliceBytes);
     const small = storedBytes <= bytesMax ? pack(db, keys, undefined, 2 * bytesMax) : undefined;

@@ -18,8 +18,8 @@ const SAMPLED_KEYS_MAX = 4096;
 const EXPLAINED_SHARE = { min: 0.25, max: 1.5 };
 /** Keys measured after an unfair sample, which takes a few seconds. */
 const SEARCHED_KEYS_MAX = 2 ** 20;
-/** Entries of each sampled collection that are measured. */
-const MEASURED_ENTRIES_MAX = 8;
+/** Leaves of each sampled collection that are measured. */
+const MEASURED_LEAVES = 8;
 
 /** The least and the greatest routing key that something uses. */
 export interface Sample {
@@ -42,7 +42,7 @@ function measureKeys(db: Keyspace, keysMax: number): Sample[] {
   const samples: Sample[] = [];
   for (let index = 0, weight = 0; index < taken; index++) {
     const treeKey = store.keyAt(Math.floor((index * count) / taken));
-    weight += (db.slotAt(treeKey).estimateBytes(MEASURED_ENTRIES_MAX) * count) / taken;
+    weight += (db.slotAt(treeKey).estimateBytes(MEASURED_LEAVES) * count) / taken;
     if (weight < weightMin) continue;
     const key = sampledKey(userKey(treeKey));
     samples.push({ low: key, high: key, weight });

@@ -9,8 +9,8 @@ import type { Split } from "../shard-map.ts";
 import type { Context } from "../spanning/operations.ts";
 import { heaviestOf, sampleKeys } from "./cut.ts";
 
-/** Entries of a key that are read to judge its size. */
-const MEASURED_ENTRIES_MAX = 10_000;
+/** Leaves of a key that are read to judge its size. */
+const MEASURED_LEAVES = 256;
 
 /** A key counts as at least this many bytes, for the time that moving it takes. */
 const KEY_COST_BYTES = 512;
@@ -43,7 +43,7 @@ export const splitOperations = {
       const boundary = takesLower ? start : previous;
       if (bytes >= settings.sliceBytes && compare(boundary, leaving.start) > 0) return boundary;
       bytes += Math.max(
-        new Slot(db, next.key, next.storedValue()).estimateBytes(MEASURED_ENTRIES_MAX),
+        new Slot(db, next.key, next.storedValue()).estimateBytes(MEASURED_LEAVES),
         KEY_COST_BYTES,
       );
       previous = start;

@@ -7,7 +7,15 @@ import { parseInteger } from "../../numbers/integer.ts";
 import { ReplyError } from "../../protocol/errors.ts";
 import type { Keyspace } from "../keyspace.ts";
 import type { Slot } from "../slot.ts";
-import { difference, type Operation, type Source, union } from "../sorted-set/algebra.ts";
+import { union } from "../sorted-set/algebra.ts";
+import {
+  isInAll,
+  isInNone,
+  type Lookup,
+  lookupsInAny,
+  lookupsInEach,
+  type Source,
+} from "../sorted-set/lookups.ts";
 import { type Inline, NO_INTEGERS, NONE_LISTED } from "./inline.ts";
 import { MemberSet } from "./set.ts";
 
@@ -32,13 +40,23 @@ export function openSources<Opened extends Source>(
   });
 }
 
-function* streamed(operation: Operation, sets: readonly MemberSet[]): Iterable<Uint8Array> {
+function* largeUnion(sets: readonly MemberSet[]): Iterable<Uint8Array> {
   const inputs = sets.map((source) => ({ source, weight: 1 }));
-  for (const { member } of operation(inputs, "SUM")) yield member;
+  for (const { member } of union(inputs, "SUM")) yield member;
 }
 
-function* filtered(set: MemberSet, keeps: (member: Uint8Array) => boolean): Iterable<Uint8Array> {
-  for (const member of set.members()) if (keeps(member)) yield member;
+/** Only a large set has its members in the order that `lookupsFor` needs. Those of a small one are searched for. */
+function* filtered(
+  [first, ...others]: readonly MemberSet[],
+  lookupsFor: typeof lookupsInEach,
+  keeps: (lookups: readonly Lookup[], member: Uint8Array) => boolean,
+): Iterable<Uint8Array> {
+  if (first.encoding === "hashtable") {
+    const lookups = lookupsFor(first, others);
+    for (const walk = first.walkMembers(); walk.next(); ) if (keeps(lookups, walk.member)) yield walk.member;
+  } else {
+    for (const member of first.members()) if (keeps(others, member)) yield member;
+  }
 }
 
 /** Undefined as soon as the union is too large to be inline. */
@@ -53,19 +71,16 @@ function smallUnion(sets: readonly MemberSet[]): Inline | undefined {
   return result;
 }
 
-export const unionOf: SetOperation = (sets) => smallUnion(sets)?.members() ?? streamed(union, sets);
+export const unionOf: SetOperation = (sets) => smallUnion(sets)?.members() ?? largeUnion(sets);
 
-/** Looks the smallest set's members up in the others, so that their size hardly matters. */
-export const intersectionOf: SetOperation = (sets) => {
-  const [first, ...others] = sets.toSorted((left, right) => left.size - right.size);
-  return filtered(first, (member) => others.every((other) => other.has(member)));
-};
+export const intersectionOf: SetOperation = (sets) =>
+  filtered(
+    sets.toSorted((left, right) => left.size - right.size),
+    lookupsInEach,
+    isInAll,
+  );
 
-export const differenceOf: SetOperation = (sets) => {
-  const [first, ...others] = sets;
-  if (first.encoding === "hashtable") return streamed(difference, sets);
-  return filtered(first, (member) => !others.some((other) => other.has(member)));
-};
+export const differenceOf: SetOperation = (sets) => filtered(sets, lookupsInAny, isInNone);
 
 /**
  * Integers that come before any other member end up sorted, as they do under SADD. Only in an intersection that
@@ -86,7 +101,7 @@ export function storeResult(
 ): number {
   const slot = db.slot(destination);
   const result = new MemberSet(db, keepsArrivalOrder(operation, sets) ? NONE_LISTED : NO_INTEGERS);
-  for (const member of operation(sets)) result.add(member);
+  result.addDistinct(operation(sets));
   result.storeIn(slot);
   return result.size;
 }

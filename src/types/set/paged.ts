@@ -1,6 +1,7 @@
 /** The form of a large set, which set.ts lays out. */
 import { EMPTY, successor, uintBytes } from "../../bytes/bytes.ts";
 import type { Integer } from "../../numbers/integer.ts";
+import type { Entries } from "../../storage/tree.ts";
 import type { Collection } from "../collection.ts";
 import type { Keyspace } from "../keyspace.ts";
 import { resumeScan } from "../scan-cursors.ts";
@@ -53,6 +54,22 @@ export class Paged {
     const added = this.db.store.add(this.collection.key(MEMBERS, member), EMPTY);
     if (added) this.size++;
     return added;
+  }
+
+  /** None of them may be in the set yet. */
+  addDistinct(members: Iterator<Uint8Array>): void {
+    const entries: Entries = {
+      key: EMPTY,
+      value: EMPTY,
+      next: () => {
+        const { done, value } = members.next();
+        if (done) return false;
+        entries.key = this.collection.key(MEMBERS, value);
+        this.size++;
+        return true;
+      },
+    };
+    this.db.store.putAll(entries);
   }
 
   delete(member: Uint8Array): boolean {

@@ -13,7 +13,7 @@ import { readUint, sharedPrefixLength } from "../../bytes/bytes.ts";
 import type { Integer } from "../../numbers/integer.ts";
 import type { Keyspace } from "../keyspace.ts";
 import type { Slot } from "../slot.ts";
-import type { Source } from "../sorted-set/algebra.ts";
+import type { Source } from "../sorted-set/lookups.ts";
 import type { Span } from "../sorted-set/ranges.ts";
 import type { Walk } from "../sorted-set/walks.ts";
 import { type Inline, Integers, NO_INTEGERS, readInline } from "./inline.ts";
@@ -88,6 +88,17 @@ export class MemberSet implements Source {
     this.form = new Paged(db, db.newCollection(), 0);
     for (const each of form.members()) this.form.add(each);
     return this.form.add(member);
+  }
+
+  /** For members that differ from each other and from the set's. It is quickest if they come in order. */
+  addDistinct(members: Iterable<Uint8Array>): void {
+    const iterator = members[Symbol.iterator]();
+    while (!(this.form instanceof Paged)) {
+      const { done, value } = iterator.next();
+      if (done) return;
+      this.add(value);
+    }
+    this.form.addDistinct(iterator);
   }
 
   /** Returns whether the member was there. */

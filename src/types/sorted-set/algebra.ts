@@ -2,17 +2,10 @@
  * Union, intersection and difference. Each streams its result in order of member, and holds no more than one
  * member of each source.
  */
-import { compare, equal } from "../../bytes/bytes.ts";
+import { equal } from "../../bytes/bytes.ts";
+import { isInNone, lookupsInAny, lookupsInEach, type Source } from "./lookups.ts";
 import { Merge } from "./merge.ts";
-import type { Entry, Walk } from "./walks.ts";
-
-/** All that the algebra asks of a key. */
-export interface Source {
-  readonly size: number;
-  score(member: Uint8Array): number | undefined;
-  /** In the order of the members' bytes. */
-  walkMembers(): Walk;
-}
+import type { Entry } from "./walks.ts";
 
 export const AGGREGATES = ["SUM", "MIN", "MAX", "COUNT"] as const;
 export type Aggregate = (typeof AGGREGATES)[number];
@@ -45,13 +38,9 @@ function accumulate(aggregate: Aggregate, total: number, score: number): number 
   return wins ? score : total;
 }
 
-function merged(inputs: readonly Input[]): Merge {
-  return new Merge(inputs.map(({ source }) => source.walkMembers()));
-}
-
 export const union: Operation = function* (unordered, aggregate) {
   const inputs = smallestFirst(unordered);
-  const merge = merged(inputs);
+  const merge = new Merge(inputs.map(({ source }) => source.walkMembers()));
   const take = (): number => {
     const score = zeroIfNaN(weigh(aggregate, merge.current.score, inputs[merge.index].weight));
     merge.advance();
@@ -65,31 +54,30 @@ export const union: Operation = function* (unordered, aggregate) {
   }
 };
 
-/** Looks the smallest source's members up in the others, so that their size hardly matters. */
+function sourcesOf(inputs: readonly Input[]): Source[] {
+  return inputs.map(({ source }) => source);
+}
+
 export const intersection: Operation = function* (inputs, aggregate) {
   const [first, ...others] = smallestFirst(inputs);
+  const lookups = lookupsInEach(first.source, sourcesOf(others));
   for (const walk = first.source.walkMembers(); walk.next(); ) {
     const { member } = walk;
     let total = zeroIfNaN(weigh(aggregate, walk.score, first.weight));
-    const inAll = others.every(({ source, weight }) => {
-      const score = source.score(member);
+    let index = 0;
+    for (; index < lookups.length; index++) {
+      const score = lookups[index].score(member);
+      if (score === undefined) break;
       // Unlike a union, Redis lets a NaN through here: it resets a sum, and MIN and MAX pass over it.
-      if (score !== undefined) total = accumulate(aggregate, total, weigh(aggregate, score, weight));
-      return score !== undefined;
-    });
-    if (inAll) yield { member, score: total };
+      total = accumulate(aggregate, total, weigh(aggregate, score, others[index].weight));
+    }
+    if (index === lookups.length) yield { member, score: total };
   }
 };
 
-/** Sources larger than the first are searched and the rest are merged, so none costs more than the smaller. */
-export const difference: Operation = function* ([{ source: first }, ...others]) {
-  const searched = others.filter(({ source }) => source.size > first.size);
-  const merge = merged(others.filter(({ source }) => source.size <= first.size));
-  for (const walk = first.walkMembers(); walk.next(); ) {
-    const { member } = walk;
-    while (!merge.done && compare(merge.current.member, member) < 0) merge.advance();
-    if (!merge.done && equal(merge.current.member, member)) continue;
-    if (searched.some(({ source }) => source.score(member) !== undefined)) continue;
-    yield { member, score: walk.score };
-  }
+export const difference: Operation = function* (inputs) {
+  const [first, ...others] = sourcesOf(inputs);
+  const lookups = lookupsInAny(first, others);
+  for (const walk = first.walkMembers(); walk.next(); )
+    if (isInNone(lookups, walk.member)) yield { member: walk.member, score: walk.score };
 };

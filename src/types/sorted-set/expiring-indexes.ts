@@ -176,6 +176,10 @@ export class ExpiringIndexes extends Indexes {
     return this.liveRank(super.rankOf(scoreKey));
   }
 
+  override countBelow(scoreKey: Uint8Array): number {
+    return this.liveRank(super.countBelow(scoreKey));
+  }
+
   override membersBelow(member: Uint8Array, size: number): number {
     return this.liveRank(super.membersBelow(member, size + this.expiredCount));
   }

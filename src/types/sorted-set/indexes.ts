@@ -142,6 +142,11 @@ export class Indexes {
     return this.store.rank(scoreKey) - base;
   }
 
+  /** As `rankOf`, and quicker for a command that needs no other rank. */
+  countBelow(scoreKey: Uint8Array): number {
+    return this.store.count(this.collection.key(SCORES), scoreKey);
+  }
+
   /** The number of members whose bytes sort before `member`, in a set of `size`. */
   membersBelow(member: Uint8Array, size: number): number {
     return this.store.rank(this.memberKey(member)) - (this.base - size);

@@ -67,7 +67,7 @@ export class SortedSet {
 
   /** The rank of a member that has `score`. */
   rank(member: Uint8Array, score: number): number {
-    return this.indexes?.rankOf(this.indexes.scoreKey(score, member)) ?? 0;
+    return this.indexes?.countBelow(this.indexes.scoreKey(score, member)) ?? 0;
   }
 
   /** A time, `NO_EXPIRY` or `NO_FIELD`. */
