@@ -44,6 +44,28 @@ describeContract("consumer groups", {
       error("NOGROUP No such key 's' or consumer group 'g' in XREADGROUP with GROUP option"),
     ],
   ],
+  "records each delivery of a long read, and of a long history": [
+    ...delivered(130),
+    ["XDEL s 65", 1],
+    [
+      "XREADGROUP GROUP g ann COUNT 128 STREAMS s 1",
+      [
+        [
+          "s",
+          Array.from({ length: 128 }, (_, index) => (index === 63 ? ["65-0", NULL_ARRAY] : entry(index + 2))),
+        ],
+      ],
+    ],
+    [
+      "XPENDING s g - + 200 ann",
+      Array.from({ length: 130 }, (_, index) => [
+        `${index + 1}-0`,
+        "ann",
+        A_TIME,
+        [0, 64, 129].includes(index) ? 1 : 2,
+      ]),
+    ],
+  ],
   "shares entries out, and keeps them pending until acknowledged": [
     ...unread(3),
     ["XREADGROUP GROUP g ann COUNT 2 STREAMS s >", [["s", [entry(1), entry(2)]]]],

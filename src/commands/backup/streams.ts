@@ -56,7 +56,7 @@ function* groupSections(group: Group): Generator<Section> {
 function* streamSections(stream: Stream): Generator<Section> {
   const { store, entries, header } = stream;
   yield treeSection(store, entries.prefix, (cursor, out) =>
-    out.record(KIND.entry, [String(entries.idOf(cursor.key))], cursor.value()),
+    out.record(KIND.entry, [String(entries.idAt(cursor))], cursor.value()),
   );
   const idempotency = new Idempotency(stream);
   yield treeSection(store, idempotency.inOrder, (cursor, out) => {

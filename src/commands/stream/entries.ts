@@ -3,6 +3,7 @@ import { ReplyError, syntaxError } from "../../protocol/errors.ts";
 import { NULL_ARRAY, OK } from "../../protocol/reply.ts";
 import { ZERO_ID } from "../../types/stream/id.ts";
 import { requeueAbove } from "../../types/stream/references.ts";
+import { Stream } from "../../types/stream/stream.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { firstKey } from "../key-spec.ts";
 import { readId, toRangeEdge } from "./ids.ts";
@@ -15,7 +16,7 @@ export const xlen = defineCommand({
   syntax: "key",
   arity: 2,
   keys: firstKey,
-  run: (db, args) => findStream(db, args.bytes())?.header.length ?? 0,
+  run: (db, args) => Stream.lengthIn(db.slot(args.bytes())),
 });
 
 function readRange(reverse: boolean): Command["run"] {

@@ -45,7 +45,9 @@ export function readId(args: Arguments): StreamId {
 }
 
 export function readIds(args: Arguments, count: number = args.remaining): StreamId[] {
-  return Array.from({ length: count }, () => readId(args));
+  const ids: StreamId[] = [];
+  while (ids.length < count) ids.push(readId(args));
+  return ids;
 }
 
 /** An ID for XADD to complete. */

@@ -7,7 +7,7 @@ import { Consumers } from "../../types/stream/consumers.ts";
 import { DeadLetters } from "../../types/stream/dead-letters.ts";
 import type { Group } from "../../types/stream/group.ts";
 import { MAX_ID, type StreamId } from "../../types/stream/id.ts";
-import { PendingList } from "../../types/stream/pending.ts";
+import { type Change, PendingList } from "../../types/stream/pending.ts";
 import { advance } from "../../types/stream/progress.ts";
 import { incremented } from "../../types/stream/stream.ts";
 import type { Blocked } from "../blocking.ts";
@@ -16,7 +16,7 @@ import { type Burial, hasWork, moveDeadLetters, redeliveries, waitForWork } from
 import { readId } from "./ids.ts";
 import { requireGroup } from "./lookup.ts";
 import { type ReadOptions, readReadOptions, streamsKeys } from "./read-options.ts";
-import { entryReply, limited } from "./replies.ts";
+import { entryReply } from "./replies.ts";
 
 /** Stands for ">". Redis takes the greatest ID to mean the same. */
 const NEW_ENTRIES = MAX_ID;
@@ -25,6 +25,9 @@ const NEW_ENTRIES = MAX_ID;
 const UNCHECKED_COUNT_MAX = 1000;
 /** What the least ID and RESP's marks add to an entry's stored body. */
 const ENTRY_FRAMING_BYTES_MIN = 27;
+
+/** Deliveries that are recorded together. */
+const BATCH_ENTRIES = 64;
 
 function readStart(args: Arguments): StreamId {
   for (const sign of ["$", "+"]) {
@@ -56,19 +59,36 @@ function checkBacklogSize({ stream, lastId, policy }: Group, { after, options }:
   }
 }
 
+function takeUpTo<Item>(items: Iterator<Item>, count: number): Item[] {
+  const taken: Item[] = [];
+  while (taken.length < count) {
+    const { done, value } = items.next();
+    if (done) break;
+    taken.push(value);
+  }
+  return taken;
+}
+
 /** The consumer's own pending entries, each of which counts as delivered again. */
 function* history(group: Group, name: Uint8Array, after: StreamId, count: number): Generator<Reply> {
   const { entries, now } = group.stream;
   const consumers = new Consumers(group);
   const consumer = consumers.findOrCreate(name);
   const list = new PendingList(group);
-  yield* limited(list.range(after.next(), MAX_ID, consumer.number), count, (pending) => {
-    const { id, owner, deliveries } = pending;
-    const body = entries.get(id);
-    if (!body) return [id.toString(), NULL_ARRAY];
-    list.set(id, pending, { owner, deliveredAt: now, deliveries: incremented(deliveries) });
-    return entryReply(id, body);
-  });
+  const owned = list.range(after.next(), MAX_ID, consumer.number);
+  for (let left = count; left > 0; left -= BATCH_ENTRIES) {
+    const batch = takeUpTo(owned, Math.min(left, BATCH_ENTRIES));
+    const changes: Change[] = [];
+    for (const old of batch) {
+      const { id, owner, deliveries } = old;
+      const body = entries.get(id);
+      if (body)
+        changes.push({ id, old, delivery: { owner, deliveredAt: now, deliveries: incremented(deliveries) } });
+      yield body ? entryReply(id, body) : [id.toString(), NULL_ARRAY];
+    }
+    list.setAll(changes);
+    if (batch.length < BATCH_ENTRIES) break;
+  }
   consumers.noteVisit(consumer, false);
   group.save();
 }
@@ -92,13 +112,17 @@ function* work(group: Group, name: Uint8Array, options: ReadOptions): Generator<
   }
   if (group.lastId.isBefore(header.lastId)) {
     const { firstId } = group.stream;
+    const delivery = { owner, deliveredAt: now, deliveries: 1 };
+    const changes: Change[] = [];
     for (const cursor = entries.scan(group.lastId.next()); left > 0 && cursor.next(); left--) {
-      const id = entries.idOf(cursor.key);
+      const id = entries.idAt(cursor);
       const reply = entryReply(id, cursor.value());
       advance(group, header, firstId, id);
-      if (options.acknowledges) list.set(id, list.get(id), { owner, deliveredAt: now, deliveries: 1 });
+      if (options.acknowledges) changes.push({ id, old: list.get(id), delivery });
+      if (changes.length === BATCH_ENTRIES) list.setAll(changes.splice(0));
       yield claimAfter === undefined ? reply : [...reply, 0, 0];
     }
+    list.setAll(changes);
   }
   consumers.noteVisit(consumer, group.lastSerial !== serialBefore);
   group.save();

@@ -17,7 +17,7 @@ export function* rangeReply(
 ): Generator<Reply> {
   const cursor = entries.scan(from, to, reverse);
   for (let left = count; left > 0 && cursor.next(); left--) {
-    yield entryReply(entries.idOf(cursor.key), cursor.value());
+    yield entryReply(entries.idAt(cursor), cursor.value());
   }
 }
 

@@ -98,7 +98,7 @@ export function checkStream({
   return (part, suffix, cursor) => {
     if (part === PART.groups) return inspection.walk(() => reopenGroup(suffix));
     if (part !== PART.entries) return void demand(part <= PART.idempotency, "it has a malformed entry");
-    const id = entries.idOf(cursor.key);
+    const id = entries.idAt(cursor);
     if (!node || node.lastId.isBefore(id)) node = header.lastNode && nodes.holding(id);
     demand(node && !node.lastId.isBefore(id), "an entry is in none of its nodes");
     demand(!header.lastId.isBefore(id), "an entry is past its last ID");

@@ -44,6 +44,10 @@ export function newHeader(): Header {
   };
 }
 
+export function decodeLength(bytes: Uint8Array, offset: number): number {
+  return new ByteReader(bytes, offset).varint();
+}
+
 export function decodeHeader(bytes: Uint8Array, offset: number): Header {
   const reader = new ByteReader(bytes, offset);
   return {

@@ -36,8 +36,13 @@ export class IdIndex {
     return this.paddedKey(id, 1);
   }
 
-  idOf(key: Uint8Array): StreamId {
-    const offset = this.prefix.length;
+  /** The ID on which a cursor of `scan` stands. */
+  idAt({ keyBytes, keyStart }: Cursor): StreamId {
+    return this.idOf(keyBytes, keyStart);
+  }
+
+  idOf(key: Uint8Array, start = 0): StreamId {
+    const offset = start + this.prefix.length;
     return new StreamId(readUint64(key, offset), readUint64(key, offset + HALF_BYTES));
   }
 
@@ -57,17 +62,17 @@ export class IdIndex {
   /** The first `count` IDs from one on. */
   *take(from: StreamId, count: number): Generator<StreamId> {
     const cursor = this.scan(from);
-    for (let left = count; left > 0 && cursor.next(); left--) yield this.idOf(cursor.key);
+    for (let left = count; left > 0 && cursor.next(); left--) yield this.idAt(cursor);
   }
 
   first(from: StreamId = ZERO_ID, to: StreamId = MAX_ID): StreamId | undefined {
     const cursor = this.scan(from, to);
-    return cursor.next() ? this.idOf(cursor.key) : undefined;
+    return cursor.next() ? this.idAt(cursor) : undefined;
   }
 
   last(): StreamId | undefined {
     const cursor = this.scan(ZERO_ID, MAX_ID, true);
-    return cursor.next() ? this.idOf(cursor.key) : undefined;
+    return cursor.next() ? this.idAt(cursor) : undefined;
   }
 
   private paddedKey(id: StreamId, zeros: number): Uint8Array {

@@ -38,6 +38,12 @@ export interface Pending extends Delivery {
   readonly serial: number;
 }
 
+export interface Change {
+  readonly id: StreamId;
+  readonly old: Pending | undefined;
+  readonly delivery: Delivery;
+}
+
 /** A pending entry that a walk has reached, with its body. */
 export interface Due {
   readonly pending: Pending;
@@ -79,7 +85,7 @@ export class PendingList {
   *range(from: StreamId = ZERO_ID, to: StreamId = MAX_ID, owner?: number): Generator<Pending> {
     const index = owner === undefined ? this.ids : this.ownedBy(owner);
     for (const cursor = index.scan(from, to); cursor.next(); ) {
-      const id = index.idOf(cursor.key);
+      const id = index.idAt(cursor);
       yield owner === undefined ? decode(id, cursor.value()) : (this.get(id) as Pending);
     }
   }
@@ -111,18 +117,26 @@ export class PendingList {
   }
 
   /** Records a delivery or a release. `old` is what `get` gives for the ID. The caller saves the group. */
-  set(id: StreamId, old: Pending | undefined, { owner, deliveredAt, deliveries }: Delivery): void {
-    const serial = this.group.nextSerial();
-    writer.varint(owner).varint(deliveredAt);
-    writeWide(deliveries);
-    const record = writer.varint(serial).take();
-    this.store.put(this.ids.key(id), record);
-    if (old?.owner !== owner) {
-      if (old) this.disown(old);
-      this.store.put(this.ownedBy(owner).key(id), EMPTY);
-    }
-    if (old) this.dequeue(old);
-    this.enqueue({ id, owner, deliveredAt, deliveries, serial });
+  set(id: StreamId, old: Pending | undefined, delivery: Delivery): void {
+    this.setAll([{ id, old, delivery }]);
+  }
+
+  /** As `set` for each, with distinct IDs. It goes index by index, so that neighbours share a search of the tree. */
+  setAll(changes: readonly Change[]): void {
+    const { store } = this;
+    const made = changes.map(({ id, delivery: { owner, deliveredAt, deliveries } }): Pending => {
+      const serial = this.group.nextSerial();
+      writer.varint(owner).varint(deliveredAt);
+      writeWide(deliveries);
+      const record = writer.varint(serial).take();
+      store.put(this.ids.key(id), record);
+      return { id, owner, deliveredAt, deliveries, serial };
+    });
+    for (const { old, delivery } of changes) if (old && old.owner !== delivery.owner) this.disown(old);
+    for (const { id, old, delivery } of changes)
+      if (old?.owner !== delivery.owner) store.add(this.ownedBy(delivery.owner).key(id), EMPTY);
+    for (const { old } of changes) if (old) this.dequeue(old);
+    for (const pending of made) this.enqueue(pending);
   }
 
   /** Returns whether the ID was pending. */
@@ -157,12 +171,12 @@ export class PendingList {
   enqueue(pending: Pending): void {
     writeId(pending.id);
     const value = writer.take();
-    for (const key of this.placesOf(pending)) this.store.put(key, value);
+    for (const key of this.placesOf(pending)) this.store.add(key, value);
   }
 
   /** False once `queue` has pruned it. */
   isQueued(pending: Pending): boolean {
-    return this.store.find(this.placesOf(pending)[0]) !== undefined;
+    return this.store.has(this.placesOf(pending)[0]);
   }
 
   /** Builds the queues anew, for a policy that has changed. */

@@ -4,7 +4,7 @@ import type { Store } from "../../storage/store.ts";
 import type { Collection } from "../collection.ts";
 import type { Keyspace } from "../keyspace.ts";
 import type { Slot } from "../slot.ts";
-import { decodeHeader, encodeHeader, type Header, newHeader } from "./header.ts";
+import { decodeHeader, decodeLength, encodeHeader, type Header, newHeader } from "./header.ts";
 import { StreamId, ZERO_ID } from "./id.ts";
 import { IdIndex } from "./id-index.ts";
 import { PART } from "./layout.ts";
@@ -21,8 +21,8 @@ export class Stream {
   readonly now: number;
   readonly collection: Collection;
   readonly header: Header;
-  readonly entries: IdIndex;
   private readonly slot: Slot;
+  private knownEntries: IdIndex | undefined = undefined;
 
   private constructor(db: Keyspace, slot: Slot, collection: Collection, header: Header) {
     this.store = db.store;
@@ -30,7 +30,6 @@ export class Stream {
     this.slot = slot;
     this.collection = collection;
     this.header = header;
-    this.entries = new IdIndex(db.store, collection.key(PART.entries));
   }
 
   /** Undefined if the key is absent. Throws WRONGTYPE if it has another type. */
@@ -40,9 +39,19 @@ export class Stream {
     return new Stream(db, slot, slot.collection as Collection, header);
   }
 
+  /** As `open`, for one who needs only the number of entries. */
+  static lengthIn(slot: Slot): number {
+    return slot.holds("stream") ? decodeLength(slot.record.read(), slot.payloadOffset) : 0;
+  }
+
   /** An empty stream for an absent key, which the caller must save. */
   static create(db: Keyspace, slot: Slot): Stream {
     return new Stream(db, slot, db.newCollection(), newHeader());
+  }
+
+  get entries(): IdIndex {
+    this.knownEntries ??= new IdIndex(this.store, this.collection.key(PART.entries));
+    return this.knownEntries;
   }
 
   get nodes(): Nodes {
@@ -88,7 +97,9 @@ export class Stream {
   }
 
   save(): void {
-    this.slot.replace("stream", this.encodedHeader(), this.collection, this.slot.expiresAt);
+    const { slot } = this;
+    if (slot.collection === this.collection) slot.update(this.encodedHeader());
+    else slot.replace("stream", this.encodedHeader(), this.collection, slot.expiresAt);
   }
 
   saveIfChanged(): void {

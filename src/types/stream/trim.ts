@@ -118,7 +118,7 @@ function trimUnneeded(stream: Stream, rule: Trim): number {
     if (lengthBefore - header.length + length > rule.limit) break;
     const isBeyond = isWhollyBeyond(rule, node, length, header.length);
     for (const cursor = entries.scan(node.firstId, node.lastId); cursor.next(); ) {
-      const id = entries.idOf(cursor.key);
+      const id = entries.idAt(cursor);
       if (typeof threshold === "number" ? header.length <= threshold : !id.isBefore(threshold)) break;
       if (needs.has(id)) endRun();
       else {
