@@ -127,6 +127,16 @@ describe.each([
   });
 });
 
+it("overwrites a small hash's field with a value of any length, and writes no row for the same one", async () => {
+  await call("HSET", "h", "first", 1, "middle", 22, "last", 3);
+  for (const value of ["33", "", "x".repeat(64), "4"]) {
+    expect(await call("HSET", "h", "middle", value)).toBe(0);
+    expect(await growthOf("rows_written", () => call("HSET", "h", "middle", value))).toBe(0);
+    await skerry.server.evict();
+    expect(await call("HGETALL", "h")).toEqual(["first", "1", "middle", value, "last", "3"]);
+  }
+});
+
 describe("a large hash", () => {
   it("reclaims some expired fields with each write", async () => {
     const fields = named(1000);

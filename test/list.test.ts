@@ -40,6 +40,19 @@ it.each([
   expect(await call("MEMORY", "USAGE", "jobs")).toBeLessThan(2000 * 30);
 });
 
+it("replays the changes to a small list, several of which may be one command's", async () => {
+  await pipeline([
+    ["RPUSH", "jobs", "a", "x", "b", "x", "x", "c"],
+    ["LPUSH", "jobs", "x", "first"],
+    ["LREM", "jobs", -3, "x"],
+    ["LSET", "jobs", 2, "longer"],
+    ["LMOVE", "jobs", "jobs", "RIGHT", "LEFT"],
+    ["LTRIM", "jobs", 0, -1],
+  ]);
+  await skerry.server.evict();
+  expect(await call("LRANGE", "jobs", 0, -1)).toEqual(["c", "first", "x", "longer", "b"]);
+});
+
 it("pops nothing when the reply would pass its limit", async () => {
   for (let count = 0; count < 2; count++) await call("RPUSH", "jobs", Buffer.alloc(9 * MIB));
   await expect(call("LPOP", "jobs", 2)).rejects.toThrow("max reply size exceeded");

@@ -27,8 +27,7 @@ export const hincrby = defineCommand({
     if (current === undefined) throw new ReplyError("ERR hash value is not an integer");
     const sum = add(current, amount);
     if (!fitsInt64(sum)) throw new ReplyError("ERR increment or decrement would overflow");
-    hash.set(field, formatInteger(sum), SAME_EXPIRY);
-    hash.save();
+    hash.setAndSave(field, formatInteger(sum), SAME_EXPIRY);
     return sum;
   },
 });
@@ -53,8 +52,7 @@ export const hincrbyfloat = defineCommand({
     if (isInfinite(current) || isInfinite(sum))
       throw new ReplyError("ERR increment would produce NaN or Infinity");
     const digits = fromText(formatExtended(sum));
-    hash.set(field, digits, SAME_EXPIRY);
-    hash.save();
+    hash.setAndSave(field, digits, SAME_EXPIRY);
     return digits;
   },
 });

@@ -12,9 +12,8 @@ export function setPairs(hash: Hash, args: Arguments, count: number, expiry: num
   for (let index = 0; index < count; index++) checkMemberSize(args.sizeAt(args.position + 2 * index));
   hash.prepareFor(count);
   let added = 0;
-  for (let index = 0; index < count; index++) if (hash.set(args.bytes(), args.bytes(), expiry)) added++;
-  hash.save();
-  return added;
+  for (let index = 1; index < count; index++) if (hash.set(args.bytes(), args.bytes(), expiry)) added++;
+  return hash.setAndSave(args.bytes(), args.bytes(), expiry) ? added + 1 : added;
 }
 
 function defineSetter(name: string, summary: string, reply: (added: number) => Reply): Command {

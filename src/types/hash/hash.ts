@@ -70,6 +70,19 @@ export class Hash {
     return isNew;
   }
 
+  /** `set` and then `save`, as the last use of the hash. Most writes only give one field a new value. */
+  setAndSave(field: Uint8Array, value: Uint8Array, expiry: number): boolean {
+    const { form } = this;
+    const isPlain = form instanceof InlineFields && expiry < 0 && value.length <= INLINE_ITEM_BYTES_MAX;
+    if (isPlain && form.overwrite(field, value)) {
+      this.slot.touch();
+      return false;
+    }
+    const isNew = this.set(field, value, expiry);
+    this.save();
+    return isNew;
+  }
+
   /** Ends a WATCH even if every value was there already. */
   save(): void {
     this.slot.touch();

@@ -1,6 +1,7 @@
 /** A small hash, in its record (fields.ts). It is edited in a copy, of which `save` journals what changed. */
 
 import { allocate, copyInto, copyOf, copyRange, equal, readUint, writeUint } from "../../bytes/bytes.ts";
+import { ByteWriter } from "../../bytes/writer.ts";
 import { EFFORT, effort } from "../../effort.ts";
 import type { Slot } from "../slot.ts";
 import {
@@ -23,6 +24,8 @@ const LENGTH_MASK = 0x7f;
 const LENGTHS_BYTES = 2;
 /** Spare room in the copy, so that the next few edits need no other. */
 const HEADROOM_BYTES = 64;
+
+const writer = new ByteWriter();
 
 /** An entry is known by the offset at which it starts. */
 export class InlineFields implements Fields {
@@ -121,6 +124,20 @@ export class InlineFields implements Fields {
     return false;
   }
 
+  /**
+   * Gives a field a new value and saves, without the copy. Returns false, with nothing changed, unless the field is
+   * there, no field expires, and there has been no edit. Nothing else may be asked afterwards.
+   */
+  overwrite(field: Uint8Array, value: Uint8Array): boolean {
+    const { bytes, end } = this;
+    const entry = bytes === this.stored && !(bytes[0] & EXPIRES) ? this.find(field) : end;
+    if (entry === end) return false;
+    const at = this.fieldEnd(entry);
+    if (bytes[at] !== value.length) this.slot.splicePayload(at, 1 + bytes[at], writer.sized(value).take());
+    else if (!this.holdsAt(at + 1, value)) this.slot.splicePayload(at + 1, value.length, value);
+    return true;
+  }
+
   setExpiry(field: Uint8Array, expiry: number): void {
     if (expiry !== NO_EXPIRY) this.slot.touch();
     this.set(field, this.valueAt(this.find(field)), expiry);
@@ -192,12 +209,17 @@ export class InlineFields implements Fields {
     const { bytes, end } = this;
     const { length } = field;
     for (let entry = this.start; entry < end; entry = this.after(entry)) {
-      if ((bytes[entry] & LENGTH_MASK) !== length) continue;
-      let unmatched = length;
-      while (unmatched > 0 && bytes[entry + unmatched] === field[unmatched - 1]) unmatched--;
-      if (unmatched === 0) return entry;
+      if ((bytes[entry] & LENGTH_MASK) === length && this.holdsAt(entry + 1, field)) return entry;
     }
     return end;
+  }
+
+  /** Compares from the end, where numbered fields differ. */
+  private holdsAt(offset: number, item: Uint8Array): boolean {
+    const { bytes } = this;
+    let at = item.length - 1;
+    while (at >= 0 && bytes[offset + at] === item[at]) at--;
+    return at < 0;
   }
 
   /** The first entry at or after `from` that still exists at `time`, or `end`. */

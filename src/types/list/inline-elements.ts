@@ -5,9 +5,10 @@ import { ByteReader } from "../../bytes/reader.ts";
 import { ByteWriter } from "../../bytes/writer.ts";
 import { EFFORT, effort } from "../../effort.ts";
 import { Value } from "../../storage/cells.ts";
+import type { Slot } from "../slot.ts";
 import type { Elements, Walk } from "./elements.ts";
 
-/** Every change journals the whole payload, so it is kept short. */
+/** Every command copies the whole payload, so it is kept short. */
 const PAYLOAD_BYTES_MAX = 512;
 
 const writer = new ByteWriter(2 * PAYLOAD_BYTES_MAX);
@@ -24,10 +25,14 @@ export class InlineElements implements Elements {
   length = 0;
   readonly collection = undefined;
   payload: Uint8Array;
+  /** Bytes at each end of the payload that no change has touched. */
+  private sameHead: number;
+  private sameTail: number;
 
   constructor(payload: Uint8Array) {
     effort.steps += payload.length;
     this.payload = payload;
+    this.sameHead = this.sameTail = payload.length;
     for (const reader = new ByteReader(payload); !reader.done; skip(reader, 1)) this.length++;
   }
 
@@ -76,10 +81,20 @@ export class InlineElements implements Elements {
     this.splice(start, end - start, undefined);
   }
 
+  /** Journals only what has changed since the slot's payload was this one's. There must have been a change. */
+  saveIn(slot: Slot): void {
+    const { payload, sameHead, sameTail } = this;
+    const inserted = payload.subarray(sameHead, payload.length - sameTail);
+    slot.splicePayload(sameHead, slot.payloadLength - sameTail - sameHead, inserted);
+    this.sameHead = this.sameTail = payload.length;
+  }
+
   private splice(index: number, removed: number, inserted: Uint8Array | undefined): void {
     const reader = new ByteReader(this.payload);
     const start = index === this.length ? this.payload.length : skip(reader, index).offset;
     const end = removed === 0 ? start : skip(reader, removed).offset;
+    this.sameHead = Math.min(this.sameHead, start);
+    this.sameTail = Math.min(this.sameTail, this.payload.length - end);
     this.payload = spliced(
       this.payload,
       start,

@@ -171,6 +171,7 @@ export class List {
     const { slot, elements } = this;
     if (elements.length === 0) slot.delete();
     else if (elements.collection && elements.collection === slot.collection) slot.update(elements.payload);
+    else if (elements instanceof InlineElements && slot.exists) elements.saveIn(slot);
     else slot.replace("list", elements.payload, elements.collection, slot.expiresAt);
   }
 }
