@@ -95,12 +95,13 @@ export class Tree extends TreeReader {
     let key = from;
     for (let left = this.rank(prefixEnd(from)) - this.rank(from); left > 0; ) {
       // An ordinary write makes a leaf with room, and a kernel fills it from the same source leaf.
-      const next = this.nearest(key, 1, key === from) as Path;
-      const value = readValue(pager, this.node(next.leaf), next.index);
-      key = readKey(pager, this.node(next.leaf), next.index);
+      let { leaf, index } = this.nearest(key, 1, key === from) as Path;
+      const value = readValue(pager, this.node(leaf), index);
+      key = readKey(pager, this.node(leaf), index);
       const renamed = spliced(key, 0, from.length, to);
+      const sharesLeaf = this.locate(renamed).leaf === leaf;
       this.put(renamed, value.read());
-      const { leaf, index } = this.locate(key);
+      if (sharesLeaf) ({ leaf, index } = this.locate(key));
       const target = this.edit(this.locate(renamed).leaf);
       const source = this.node(leaf);
       const end = Math.min(source.count, index + left);

@@ -21,6 +21,17 @@ function copyCell(target: usize, source: usize, size: usize): void {
   store<u64>(target + size - 8, load<u64>(source + size - 8));
 }
 
+const VECTOR_BYTES: u32 = 16;
+
+/** Copies the bytes before `sourceEnd`, a vector at a time, and so may overwrite as many before them too. */
+function copyBack(targetEnd: usize, sourceEnd: usize, size: u32): void {
+  let back: u32 = 0;
+  do {
+    back += VECTOR_BYTES;
+    v128.store(targetEnd - back, v128.load(sourceEnd - back));
+  } while (back < size);
+}
+
 export function firstOverflow(node: usize, start: u32, end: u32): u32 {
   let index = start;
   while (index < end && !(load<u32>(node + load<u16>(node + (index << 1), SLOTS_OFFSET)) & OVERFLOW_FLAGS))
@@ -73,7 +84,7 @@ export function appendRenamed(
   let count = u32(load<u16>(target, COUNT_OFFSET));
   let offset = u32(load<u16>(target, CELLS_START_OFFSET));
   const last = target + load<u16>(target + ((count - 1) << 1), SLOTS_OFFSET);
-  const prefix = last + CELL_HEADER_BYTES + (load<u16>(last, 2) & LENGTH_MASK);
+  const prefixEnd = last + CELL_HEADER_BYTES + (load<u16>(last, 2) & LENGTH_MASK) + prefixLength;
   let index = start;
   for (; index < end; index++) {
     const cell = source + load<u16>(source + (index << 1), SLOTS_OFFSET);
@@ -81,17 +92,14 @@ export function appendRenamed(
     const keyLength = (lengths & LENGTH_MASK) - oldPrefixLength + prefixLength;
     const keyStart = u32(CELL_HEADER_BYTES) + (lengths >> 16);
     if (lengths & OVERFLOW_FLAGS || keyLength >= COMPARED_BYTES_MAX) break;
-    if (u32(SLOTS_OFFSET) + ((count + 1) << 1) + keyStart + keyLength > offset) break;
+    if (u32(SLOTS_OFFSET) + ((count + 1) << 1) + VECTOR_BYTES + keyStart + keyLength > offset) break;
     offset -= keyStart + keyLength;
     const key = target + offset + keyStart;
-    if (prefixLength === oldPrefixLength) {
-      inline.always(copyCell(target + offset, cell, keyStart + keyLength));
-    } else {
-      copyCell(target + offset, cell, keyStart);
-      copyCell(key + prefixLength, cell + keyStart + oldPrefixLength, keyLength - prefixLength);
-      store<u16>(target + offset, keyLength);
-    }
-    for (let at: usize = 0; at < prefixLength; at++) store<u8>(key + at, load<u8>(prefix + at));
+    const suffixLength = keyLength - prefixLength;
+    inline.always(copyBack(key + keyLength, cell + keyStart + oldPrefixLength + suffixLength, suffixLength));
+    inline.always(copyBack(key + prefixLength, prefixEnd, prefixLength));
+    inline.always(copyBack(key, cell + keyStart, keyStart));
+    store<u16>(target + offset, keyLength);
     store<u16>(target + (count++ << 1), offset, SLOTS_OFFSET);
   }
   store<u16>(target, count, COUNT_OFFSET);

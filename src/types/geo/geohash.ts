@@ -7,6 +7,7 @@
  * grid is one range of scores. The east and north limits themselves fall in a column or row past the last, and
  * give a score above 2^52.
  */
+import { allocate } from "../../bytes/bytes.ts";
 
 export const LONGITUDE_MAX = 180;
 export const LATITUDE_MAX = 85.05112878;
@@ -16,6 +17,8 @@ export const FINEST_STEP = 26;
 const FINEST_CELLS = 2 ** FINEST_STEP;
 const WORD = 2 ** 32;
 const BASE_32 = "0123456789bcdefghjkmnpqrstuvwxyz";
+/** The digits of a geohash are made in two halves, each of which fits 32-bit arithmetic. */
+const HALF_DIGITS = 5;
 
 /** In degrees. */
 export interface Position {
@@ -84,9 +87,16 @@ export function positionOf(score: number): Position {
 }
 
 /** The standard geohash, whose rows span all latitudes. Redis gives 50 bits of it, and then a zero. */
-export function geohashText(position: Position): string {
-  let bits = Math.floor(scoreOf(position, 90) / 4);
-  let text = BASE_32[0];
-  for (; text.length <= 10; bits = Math.floor(bits / 32)) text = BASE_32[bits % 32] + text;
+export function geohashText(position: Position): Uint8Array {
+  const score = scoreOf(position, 90);
+  const high = Math.floor(score / 2 ** 27);
+  const low = (score - high * 2 ** 27) >> 2;
+  const text = allocate(2 * HALF_DIGITS + 1);
+  for (let index = 0; index < HALF_DIGITS; index++) {
+    const shift = 5 * (HALF_DIGITS - 1 - index);
+    text[index] = BASE_32.charCodeAt((high >> shift) & 31);
+    text[HALF_DIGITS + index] = BASE_32.charCodeAt((low >> shift) & 31);
+  }
+  text[2 * HALF_DIGITS] = BASE_32.charCodeAt(0);
   return text;
 }
