@@ -16,7 +16,9 @@ const PIPELINE_STEPS = 100;
 /** A burst is sized to take the slower side this long, or with its untimed work, the second. */
 const [BURST_MS, ROUND_MS] = [15, 60];
 /** V8 compiles a case's code while it first runs, so then it is warmed up for longer. */
-const [FIRST_WARM_UP_MS, WARM_UP_MS, MEASURE_MS] = [150, 20, 70];
+const [FIRST_WARM_UP_MS, WARM_UP_MS, MEASURE_MS] = [400, 20, 70];
+/** Collections up to this size have forms of their own, and so run other code than larger ones. */
+const SMALL_SIZE_MAX = 128;
 const SLOW_WARM_UP_MS = 1500;
 /** From one burst to the next. */
 const GROWTH_MAX = 40;
@@ -70,7 +72,7 @@ export async function sendUntimed(
   );
 }
 
-const warmedLines = new Set<string>();
+const warmedForms = new Set<string>();
 
 function totalCpu({ pids }: Rig): number {
   const { user, system } = process.cpuUsage();
@@ -149,8 +151,9 @@ export async function measure(
   const runRound = roundRunner(rig, lanes, each, setting, sides);
   const isWarm = setting.cache === "warm";
   const firstWarmUpMs = each.slowToWarm ? SLOW_WARM_UP_MS : FIRST_WARM_UP_MS;
-  const warmUpMs = (warmedLines.has(each.line) ? WARM_UP_MS : firstWarmUpMs) * rig.effort;
-  warmedLines.add(each.line);
+  const form = [each.line, each.data.name, setting.size <= SMALL_SIZE_MAX].join();
+  const warmUpMs = (warmedForms.has(form) ? WARM_UP_MS : firstWarmUpMs) * rig.effort;
+  warmedForms.add(form);
   const first = await runRound(1);
   const rounds = first.worked > PATIENCE_MS || !isWarm ? [first] : [];
 
