@@ -1,4 +1,4 @@
-import type { Arguments } from "../protocol/arguments.ts";
+import { type Arguments, SKETCHES, sketchOf } from "../protocol/arguments.ts";
 import { quoted, ReplyError, wrongArity } from "../protocol/errors.ts";
 import { INTERNAL_MARK } from "../protocol/items.ts";
 import { absenceOf } from "./absent.ts";
@@ -70,26 +70,36 @@ export const internalCommands: readonly Command[] = [
 /** Redis quotes this much of an unknown command's name, and this much of its arguments. */
 const QUOTED_BYTES_MAX = 128;
 
-const byName = new Map(
-  Object.values(groups).flatMap((group) => group.map((each) => [each.name, each] as const)),
-);
+/** A command under one word of its name. */
+interface Entry {
+  readonly word: string;
+  readonly command: Command;
+  /** The command that it is a subcommand of, or `INTERNAL`. */
+  readonly within: Command | typeof INTERNAL | undefined;
+  /** Another with the same sketch. */
+  readonly next: Entry | undefined;
+}
 
-/** Pipelines repeat a few commands, and checking the recent ones builds no string. */
-const recent: Command[] = [];
-const RECENT_COUNT = 4;
-let nextRecent = 0;
+const INTERNAL = "internal";
 
-function lookUp(args: Arguments): Command | undefined {
-  args.position = 1;
-  if (args.mark === INTERNAL_MARK) return internalCommands.find(({ name }) => args.is(0, name));
-  for (const command of recent) if (args.is(0, command.name)) return command;
-  args.position = 0;
-  const command = byName.get(args.word());
-  if (command) {
-    recent[nextRecent] = command;
-    nextRecent = (nextRecent + 1) % RECENT_COUNT;
-  }
-  return command;
+/** By the sketch of the word, so that finding a command builds no string. */
+const entries = new Array<Entry | undefined>(SKETCHES).fill(undefined);
+
+function enter(command: Command, within: Entry["within"]): void {
+  const word = command.name.slice(command.name.indexOf(" ") + 1);
+  entries[sketchOf(word)] = { word, command, within, next: entries[sketchOf(word)] };
+  for (const subcommand of command.subcommands ?? []) enter(subcommand, command);
+}
+
+for (const command of internalCommands) enter(command, INTERNAL);
+// The first groups hold the commands that are used most, and so come first among those with one sketch.
+for (const command of Object.values(groups).flat().reverse()) enter(command, undefined);
+
+function lookUp(args: Arguments, position: number, within: Entry["within"]): Command | undefined {
+  args.position = position + 1;
+  let entry = entries[args.sketchAt(position)];
+  while (entry && !(entry.within === within && args.is(position, entry.word))) entry = entry.next;
+  return entry?.command;
 }
 
 function unknownCommand(args: Arguments): ReplyError {
@@ -103,12 +113,11 @@ function unknownCommand(args: Arguments): ReplyError {
 
 /** Finds the command that `args` names, checks its arity, and leaves `args` at its first argument. */
 export function resolve(args: Arguments): Command {
-  let command = lookUp(args);
+  let command = lookUp(args, 0, args.mark === INTERNAL_MARK ? INTERNAL : undefined);
   if (!command) throw absenceOf(args, 1) ?? unknownCommand(args);
   if (command.subcommands && args.length > 1) {
     const parent = command.name;
-    const name = `${parent} ${args.word()}`;
-    command = command.subcommands.find((each) => each.name === name);
+    command = lookUp(args, 1, command);
     if (!command) {
       throw (
         absenceOf(args, 2) ??

@@ -7,8 +7,19 @@ import { CR } from "./resp-writer.ts";
 /** Longer than any command name or option word. */
 const WORD_BYTES_MAX = 32;
 
+export const SKETCHES = 2048;
+
 function upperCase(byte: number): number {
   return byte >= 97 && byte <= 122 ? byte - 32 : byte;
+}
+
+function sketch(length: number, first: number, second: number, last: number): number {
+  return (((length * 31 + (first & 31)) * 31 + (second & 31)) * 31 + (last & 31)) & (SKETCHES - 1);
+}
+
+/** A number below `SKETCHES` that few of any set of words share. Words of one letter have none. */
+export function sketchOf(word: string): number {
+  return sketch(word.length, word.charCodeAt(0), word.charCodeAt(1), word.charCodeAt(word.length - 1));
 }
 
 /**
@@ -137,6 +148,13 @@ export class Arguments {
       if (upperCase(this.source[start + index]) !== word.charCodeAt(index)) return false;
     }
     return true;
+  }
+
+  /** `sketchOf` the argument at a position, in either case. */
+  sketchAt(position: number): number {
+    const start = this.starts[position];
+    const end = this.ends[position];
+    return sketch(end - start, this.source[start], this.source[start + 1], this.source[end - 1]);
   }
 
   /** Moves past the next argument if it is `word`. */
