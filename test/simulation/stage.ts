@@ -69,8 +69,7 @@ export class Stage implements Disposable {
     });
     const link = this.cluster.isolates[0].openLink("client");
     session.link = link;
-    const sent = session
-      .receive(new Uint8Array(encodeCommands(commands)), true)
+    const sent = Promise.resolve(session.receive(new Uint8Array(encodeCommands(commands)), true))
       .then(() => session.flush())
       .finally(() => link.reservation.hold(0));
     sent.catch(() => undefined);

@@ -24,7 +24,7 @@ async function callsOf(work: () => Promise<unknown>): Promise<number> {
 
 describe("a pipeline takes one call", () => {
   it.each([
-    ["CLIENT ID", "INCR a", "CLIENT GETNAME", "HELLO 2"],
+    ["CLIENT ID", "INCR a", "CLIENT GETNAME", "CLIENT INFO"],
     ["WATCH a b", "GET a", "UNWATCH"],
     ["WATCH a", "WATCH b", "MULTI", "INCR a", "EXEC"],
   ])("with %s, %s and %s in it", async (...lines) => {

@@ -155,8 +155,10 @@ export class Connection implements Client {
       while (!this.closing && !session.hasQuit && !this.hasFailed && !(handsOver && session.link)) {
         const commands = framer.next();
         if (commands && this.holding.bytes > 0) this.holding.set(0);
-        if (commands) await session.receive(commands, framer.isLocal);
-        else if (session.hasGathered) await session.flush();
+        if (commands) {
+          const waiting = session.receive(commands, framer.isLocal);
+          if (waiting) await waiting;
+        } else if (session.hasGathered) await session.flush();
         else if (this.transport.subrequests?.areLow && this.isAtPause) this.closing = true;
         else await this.fill();
       }

@@ -57,6 +57,7 @@ export class Session {
   readonly agenda = new Agenda();
   readonly changes = new RespWriter(0);
   private readonly client: Client;
+  private readonly args = new Arguments();
 
   constructor(client: Client, saved?: SavedSession) {
     this.client = client;
@@ -72,29 +73,16 @@ export class Session {
     return { state: this.state, queue: this.queue.save(), listening: this.listening?.save() };
   }
 
-  /** Takes whole commands. If `mayBeLocal` is false, none of them has the connection as its scope. */
-  async receive(commands: Uint8Array, mayBeLocal: boolean): Promise<void> {
-    const { agenda, changes } = this;
-    if (changes.length > 0 && !mayBeLocal) await this.flush();
-    if (mayBeLocal || this.state.transaction !== "none" || !this.link || this.isInSubscribedMode) {
-      const args = new Arguments();
-      for (let start = 0, end = 0; start < commands.length; start = end) {
-        end = args.load(commands, start);
-        if (changes.length > 0 && !changesSubscriptions(args)) await this.flush();
-        const command = end - start === commands.length ? commands : commands.subarray(start, end);
-        const coming = this.answerTo(command, args);
-        const answer = coming instanceof Promise ? await coming : coming;
-        if (answer instanceof Uint8Array) agenda.addReply(answer);
-        else if (answer.item.length < GATHERED_BYTES_MAX) agenda.addCommands(answer.item);
-        else await this.flush().then(() => this.forward(new Dispatch(answer.item)));
-      }
-    } else if (this.hasGathered && commands.length < GATHERED_BYTES_MAX) {
-      agenda.addCommands(commands);
-    } else {
-      if (this.hasGathered) await this.flush();
-      return this.forward(new Dispatch(commands));
-    }
-    if (agenda.bytes + changes.length > GATHERED_BYTES_MAX) await this.flush();
+  /**
+   * Takes whole commands. If `mayBeLocal` is false, none of them has the connection as its scope. Await any result.
+   * There is none where nothing need be sent yet, since MULTI and EXEC come at the rate of commands.
+   */
+  receive(commands: Uint8Array, mayBeLocal: boolean): Promise<void> | undefined {
+    if (this.changes.length > 0 && !mayBeLocal) return this.flush().then(() => this.receive(commands, false));
+    if (mayBeLocal || this.state.transaction !== "none" || !this.link || this.isInSubscribedMode)
+      return this.receiveEach(commands, 0);
+    if (!this.hasGathered) return this.forward(new Dispatch(commands));
+    return this.gather(new Forwarded(commands));
   }
 
   get hasGathered(): boolean {
@@ -111,8 +99,7 @@ export class Session {
   }
 
   /** A token that is refused leaves the connection as it was. */
-  async logIn(token: string | undefined): Promise<void> {
-    if (this.agenda.hasCommands) await this.flush();
+  logIn(token: string | undefined): void {
     if (this.listening && !isSameSecret(token ?? "", this.state.token as string)) {
       throw new ReplyError("ERR a connection that subscribes or monitors cannot change its token");
     }
@@ -122,16 +109,13 @@ export class Session {
     this.use(link);
   }
 
-  async logOut(): Promise<void> {
-    if (this.agenda.hasCommands) await this.flush();
-    await this.stopListening();
+  logOut(): void {
     this.state.token = undefined;
     this.use(undefined);
   }
 
-  async speak(protocol: Protocol): Promise<void> {
+  speak(protocol: Protocol): void {
     if (protocol === this.state.protocol) return;
-    if (this.agenda.hasCommands) await this.flush();
     this.state.protocol = protocol;
     this.use(this.link);
   }
@@ -181,6 +165,33 @@ export class Session {
     };
   }
 
+  private receiveEach(commands: Uint8Array, from: number): Promise<void> | undefined {
+    const { args } = this;
+    for (let start = from; start < commands.length; ) {
+      const end = args.load(commands, start);
+      if (this.changes.length > 0 && !changesSubscriptions(args))
+        return this.flush().then(() => this.receiveEach(commands, start));
+      const answer = this.answerTo(
+        end - start === commands.length ? commands : commands.subarray(start, end),
+        args,
+      );
+      const waiting =
+        answer instanceof Promise ? answer.then((given) => this.gather(given)) : this.gather(answer);
+      if (waiting) return waiting.then(() => this.receiveEach(commands, end));
+      start = end;
+    }
+    args.unload();
+    return undefined;
+  }
+
+  private gather(answer: Answer): Promise<void> | undefined {
+    const { agenda } = this;
+    if (answer instanceof Uint8Array) agenda.addReply(answer);
+    else if (answer.item.length < GATHERED_BYTES_MAX) agenda.addCommands(answer.item);
+    else return this.flush().then(() => this.forward(new Dispatch(answer.item)));
+    return agenda.bytes + this.changes.length > GATHERED_BYTES_MAX ? this.flush() : undefined;
+  }
+
   private async forward(dispatch: Dispatch): Promise<void> {
     const { client } = this;
     const pipeline = new Pipeline(this.link as Link, client, dispatch.items);
@@ -206,7 +217,10 @@ export class Session {
     } catch (error) {
       return this.refuse(args, error);
     }
-    return handler ? this.answer(handler, args) : new Forwarded(bytes);
+    if (!handler) return new Forwarded(bytes);
+    if (handler.changesCaller && this.agenda.hasCommands)
+      return this.flush().then(() => this.answer(handler, args));
+    return this.answer(handler, args);
   }
 
   private enqueue(bytes: Uint8Array, command: Command, args: Arguments): Uint8Array {
@@ -230,7 +244,6 @@ export class Session {
     return errorReply(error);
   }
 
-  /** It makes no promise where the handler makes none, since MULTI and EXEC come at the rate of commands. */
   private answer(handler: Handler, args: Arguments): Answer | Promise<Answer> {
     try {
       const result = handler.run(this, args);

@@ -25,6 +25,8 @@ export interface Handler {
   readonly refusesQueue?: boolean;
   /** It works in RESP2's subscribed mode. */
   readonly worksSubscribed?: boolean;
+  /** It may change the token or the protocol, so earlier commands for the shards are run first. */
+  readonly changesCaller?: boolean;
   /** Earlier commands may not have run yet: `session.flush` runs them. */
   run(session: Session, args: Arguments): Reply | Forwarded | Promise<Reply | Forwarded>;
 }

@@ -9,6 +9,8 @@ import type { Handlers } from "./handler.ts";
 
 const ONLY_USER = "default";
 
+const RESET = new Status("RESET");
+
 const decoder = new TextDecoder();
 
 /** Undefined for a user that does not exist. */
@@ -24,7 +26,7 @@ function readProtocol(args: Arguments): Protocol {
   return version;
 }
 
-async function hello(session: Session, args: Arguments): Promise<Reply> {
+function hello(session: Session, args: Arguments): Reply {
   const { state } = session;
   const protocol = args.done ? state.protocol : readProtocol(args);
   let login: { token: string | undefined } | undefined;
@@ -34,7 +36,7 @@ async function hello(session: Session, args: Arguments): Promise<Reply> {
     else if (args.remaining > 1 && args.take("SETNAME")) name = readClientName(args);
     else throw new ReplyError(`ERR Syntax error in HELLO option ${quoted(args.bytes())}`);
   }
-  if (login) await session.logIn(login.token);
+  if (login) session.logIn(login.token);
   if (!session.link) {
     throw new ReplyError(
       "NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> AUTH " +
@@ -43,7 +45,7 @@ async function hello(session: Session, args: Arguments): Promise<Reply> {
     );
   }
   state.name = name;
-  await session.speak(protocol);
+  session.speak(protocol);
   return new Shaped("map", [
     ...["server", "skerry", "version", REDIS_VERSION, "proto", protocol, "id", state.id],
     ...["mode", "standalone", "role", "master", "modules", []],
@@ -51,12 +53,13 @@ async function hello(session: Session, args: Arguments): Promise<Reply> {
 }
 
 export const handshakeHandlers: Handlers = {
-  HELLO: { isOpen: true, run: hello },
+  HELLO: { isOpen: true, changesCaller: true, run: hello },
   AUTH: {
     isOpen: true,
-    async run(session, args) {
+    changesCaller: true,
+    run(session, args) {
       if (args.remaining > 2) throw syntaxError();
-      await session.logIn(readToken(args, args.remaining === 2));
+      session.logIn(readToken(args, args.remaining === 2));
       return OK;
     },
   },
@@ -64,13 +67,14 @@ export const handshakeHandlers: Handlers = {
     isOpen: true,
     skipsQueue: true,
     worksSubscribed: true,
-    async run(session) {
-      await session.logOut();
-      await session.speak(2);
+    changesCaller: true,
+    run(session) {
+      session.logOut();
+      session.speak(2);
       session.endTransaction();
       // As in Redis, the library's name and version stay.
       session.state.name = "";
-      return new Status("RESET");
+      return session.listening ? session.stopListening().then(() => RESET) : RESET;
     },
   },
   QUIT: {
