@@ -2,7 +2,7 @@
 import { ByteWriter } from "../bytes/writer.ts";
 import { ReplyError } from "../protocol/errors.ts";
 import { itemEnd } from "../protocol/items.ts";
-import { type Counts, DENIED, type Feed, LOST } from "../shard/pubsub/protocol.ts";
+import { type Change, type Counts, DENIED, type Feed, LOST } from "../shard/pubsub/protocol.ts";
 import { FIRST_SHARD } from "../shard/shard-map.ts";
 import type { Link } from "./link.ts";
 import { Reservation } from "./reservation.ts";
@@ -62,11 +62,7 @@ export class Listening {
   ): Promise<void> {
     for (let rest = commands; rest.length > 0; ) {
       this.link.checkExpiry();
-      const change = await this.inTurn(async () => {
-        const feed = await this.open();
-        if (typeof feed !== "string") return feed?.change(rest);
-        return { consumed: itemEnd(rest, 0), error: feed, counts: this.counts };
-      });
+      const change = await this.inTurn(() => this.send(rest));
       if (!change) return;
       this.counts = change.counts;
       if (change.error) await refuse(new ReplyError(change.error));
@@ -85,7 +81,7 @@ export class Listening {
   }
 
   async resume(): Promise<void> {
-    await this.inTurn(() => this.open());
+    await this.inTurn(async () => this.isParked && this.open());
   }
 
   /** Nothing more is delivered. It resolves once the shard knows, or cannot be reached. */
@@ -108,27 +104,35 @@ export class Listening {
     return result;
   }
 
-  /** A string says why the shard cannot take a new subscriber. */
-  private async open(): Promise<Feed | string | undefined> {
-    const { link, id, isParked } = this;
-    if (this.feed || (this.isClosed && !isParked)) return this.feed;
+  private async send(commands: Uint8Array): Promise<Change | undefined> {
+    if (this.isParked) await this.open();
+    if (this.feed) return this.feed.change(commands);
+    return this.isClosed ? undefined : this.open(commands);
+  }
+
+  /** Makes a new subscriber by its first commands, or without them, takes up the parked one. */
+  private async open(commands?: Uint8Array): Promise<Change | undefined> {
+    const { link, id } = this;
     this.isParked = false;
     // A stub from before a restart of the shard would fail.
-    const feed = await link
+    const opening = await link
       .fork()
       .call(FIRST_SHARD, (stub) =>
-        stub.listen({ id, caller: link.encodedCaller, resumes: isParked }, (events, following) =>
+        stub.listen({ id, caller: link.encodedCaller, commands }, (events, following) =>
           this.receive(events, following),
         ),
       );
-    if (typeof feed === "string")
-      return isParked || feed === DENIED || feed === LOST ? this.fail(feed) : feed;
+    if (typeof opening === "string") {
+      if (!commands || opening === DENIED || opening === LOST) return this.fail(opening);
+      return { consumed: itemEnd(commands, 0), error: opening, counts: this.counts };
+    }
+    const { feed, change } = opening;
     this.feed = feed;
-    feed.ended().then(
+    feed?.ended().then(
       (reason) => reason && this.fail(reason),
       () => this.feed === feed && this.fail(LOST),
     );
-    return feed;
+    return change;
   }
 
   private async receive(events: Uint8Array, following = 0): Promise<void> {

@@ -16,7 +16,7 @@ import { copyInto, EMPTY, readUint, writeUint } from "../bytes/bytes.ts";
 import { ByteReader } from "../bytes/reader.ts";
 import { KIB, MIB } from "../limits.ts";
 import type { RespWriter } from "../protocol/resp-writer.ts";
-import type { Deliver, Feed, ListenRequest } from "./pubsub/protocol.ts";
+import type { Deliver, ListenRequest, Opening } from "./pubsub/protocol.ts";
 import type { SnapshotAnswer, SnapshotRequest } from "./snapshots.ts";
 
 const VERSION = 2;
@@ -96,7 +96,7 @@ export interface ShardCalls {
   wait(request: WaitRequest, isListening: () => Promise<boolean>): Promise<WaitResult>;
   cancelWait(id: string): Promise<void>;
   /** For the first shard only. A string is the error: `DENIED` and `LOST` end the client. */
-  listen(request: ListenRequest, deliver: Deliver): Promise<Feed | string>;
+  listen(request: ListenRequest, deliver: Deliver): Promise<Opening | string>;
   /** The Worker has checked that the caller may read every key. */
   snapshot(caller: Uint8Array, request: SnapshotRequest): Promise<SnapshotAnswer>;
 }

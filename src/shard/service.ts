@@ -32,7 +32,7 @@ import {
 } from "./messages.ts";
 import { Feeds } from "./pubsub/feeds.ts";
 import { Monitors } from "./pubsub/monitors.ts";
-import type { Deliver, Feed, ListenRequest } from "./pubsub/protocol.ts";
+import type { Deliver, ListenRequest, Opening } from "./pubsub/protocol.ts";
 import { Publisher } from "./pubsub/publisher.ts";
 import { Roster } from "./pubsub/roster.ts";
 import { Trace } from "./pubsub/trace.ts";
@@ -170,7 +170,7 @@ export class ShardService implements ShardCalls, PeerCalls {
     this.spanningWaits.cancel(id);
   }
 
-  listen(request: ListenRequest, deliver: Deliver): Promise<Feed | string> {
+  listen(request: ListenRequest, deliver: Deliver): Promise<Opening | string> {
     this.runner.counts.calls++;
     return this.feeds.open(request, deliver).catch((error) => {
       if (error instanceof UnreadableDataError) return this.runner.describe(error);

@@ -10,7 +10,7 @@ import { systemClock } from "./environment.ts";
 import { identityOf } from "./identity.ts";
 import type { ShardCalls, WaitRequest, WaitResult } from "./messages.ts";
 import { holdersOf, type Locator, locate } from "./objects.ts";
-import type { Deliver, Feed, ListenRequest } from "./pubsub/protocol.ts";
+import type { Deliver, ListenRequest, Opening } from "./pubsub/protocol.ts";
 import { remoteFeed } from "./pubsub/remote-feed.ts";
 import { ShardService } from "./service.ts";
 import { readSettings, readVariable } from "./settings.ts";
@@ -67,7 +67,7 @@ export class Shard extends DurableObject<Env> implements ShardCalls, PeerCalls {
     return this.#service.cancelWait(id);
   }
 
-  listen(request: ListenRequest, deliver: Deliver): Promise<Feed | string> {
+  listen(request: ListenRequest, deliver: Deliver): Promise<Opening | string> {
     return remoteFeed(deliver, (kept) => this.#service.listen(request, kept));
   }
 

@@ -3,7 +3,7 @@ import { expect, it, onTestFinished, vi } from "vitest";
 import { EMPTY, toText } from "../../src/bytes/bytes.ts";
 import { commandOf } from "../../src/protocol/items.ts";
 import { runItem } from "../../src/routing/pipeline.ts";
-import type { Feed } from "../../src/shard/pubsub/protocol.ts";
+import type { Opening } from "../../src/shard/pubsub/protocol.ts";
 import { Cluster } from "./cluster.ts";
 import type { Instance } from "./host.ts";
 import { HARSH_SEED_INTERVAL, World } from "./world.ts";
@@ -24,11 +24,11 @@ async function subscribe(instance: Instance, { timeline }: World) {
         timeline.after(1, () => instance.resume("a delivery", resolve));
       }),
     );
-  const feed = (await instance.service.listen({ id: "one", caller: EMPTY, resumes: false }, deliver)) as Feed;
+  const request = { id: "one", caller: EMPTY, commands: commandOf(["SUBSCRIBE", "count"]) };
+  const { feed } = (await instance.service.listen(request, deliver)) as Opening;
   feed.ended().then(() => {
     subscriber.isCutOff = true;
   });
-  await feed.change(commandOf(["SUBSCRIBE", "count"]));
   return subscriber;
 }
 

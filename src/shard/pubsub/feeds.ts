@@ -7,13 +7,22 @@ import { monitor } from "../../commands/server/monitor.ts";
 import { resolve } from "../../commands/table.ts";
 import { Arguments } from "../../protocol/arguments.ts";
 import { noChannelPermission, ReplyError } from "../../protocol/errors.ts";
+import { argumentsOf } from "../../protocol/items.ts";
 import { RespWriter } from "../../protocol/resp-writer.ts";
 import type { Keyspace } from "../../types/keyspace.ts";
 import { decodeCaller } from "../caller.ts";
 import type { Executor } from "../executor.ts";
 import type { Gate } from "../gate.ts";
 import type { Monitors } from "./monitors.ts";
-import { type Change, DENIED, type Deliver, type Feed, type ListenRequest, LOST } from "./protocol.ts";
+import {
+  type Change,
+  DENIED,
+  type Deliver,
+  type Feed,
+  type ListenRequest,
+  LOST,
+  type Opening,
+} from "./protocol.ts";
 import type { Roster } from "./roster.ts";
 import { type Kind, Subscriber } from "./subscriber.ts";
 
@@ -44,12 +53,29 @@ export class Feeds {
     this.executor = executor;
   }
 
-  /** A feed, or the error to end the client with. */
-  open({ id, caller, resumes }: ListenRequest, deliver: Deliver): Promise<Feed | string> {
+  /** A string is the error to end the client with. */
+  async open(request: ListenRequest, deliver: Deliver): Promise<Opening | string> {
+    const feed = await this.admit(request, deliver);
+    if (typeof feed === "string") return feed;
+    if (!request.commands) return { feed, change: undefined };
+    let isWanted = false;
+    try {
+      const change = await feed.change(request.commands);
+      const isMonitoring = !change.error && resolve(argumentsOf(request.commands)) === monitor;
+      // One that has ended meanwhile learns why from its feed.
+      isWanted =
+        isMonitoring || change.counts.some((count) => count > 0) || !this.roster.byId.has(request.id);
+      return { feed: isWanted ? feed : undefined, change };
+    } finally {
+      if (!isWanted) await feed.close();
+    }
+  }
+
+  private admit({ id, caller, commands }: ListenRequest, deliver: Deliver): Promise<Feed | string> {
     return this.gate.pass(() => {
       const db = this.executor.view();
       const roster = this.roster.load();
-      const subscriber = resumes ? roster.byId.get(id) : new Subscriber(id, decodeCaller(caller));
+      const subscriber = commands ? new Subscriber(id, decodeCaller(caller)) : roster.byId.get(id);
       if (isDenied(db, decodeCaller(caller).tokenId)) return DENIED;
       if (!subscriber || subscriber.line) return LOST;
       if (subscriber.isParked) roster.unpark(subscriber);

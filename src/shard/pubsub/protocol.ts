@@ -10,8 +10,8 @@ export interface ListenRequest {
   /** Names the subscriber. */
   readonly id: string;
   readonly caller: Uint8Array;
-  /** Whether the subscriber is one that was parked. */
-  readonly resumes: boolean;
+  /** The first change of a new subscriber. There is none for one that was parked. */
+  readonly commands: Uint8Array | undefined;
 }
 
 /**
@@ -40,6 +40,12 @@ export interface Feed extends Partial<Disposable> {
   ended(): Promise<string | undefined>;
   /** Ends the subscriber, unless that is parked. */
   close(): Promise<void>;
+}
+
+export interface Opening {
+  /** Undefined if the first change has left nothing to listen to. */
+  readonly feed: Feed | undefined;
+  readonly change: Change | undefined;
 }
 
 /** The objects that hold a database's hibernating sockets, by number. */

@@ -1,6 +1,6 @@
 /** Lets a `Feed` cross RPC. */
 import { RpcTarget } from "cloudflare:workers";
-import type { Change, Deliver, Feed } from "./protocol.ts";
+import type { Change, Deliver, Feed, Opening } from "./protocol.ts";
 
 /** A function that has come by RPC is disposed of when that call returns, unless it is duplicated. */
 type RemoteDeliver = Deliver & Disposable & { dup(): RemoteDeliver };
@@ -39,14 +39,16 @@ class RemoteFeed extends RpcTarget implements Feed {
 
 export async function remoteFeed(
   deliver: Deliver,
-  open: (deliver: Deliver) => Promise<Feed | string>,
-): Promise<Feed | string> {
+  open: (deliver: Deliver) => Promise<Opening | string>,
+): Promise<Opening | string> {
   const kept = (deliver as RemoteDeliver).dup();
-  let feed: Feed | string | undefined;
+  let feed: RemoteFeed | undefined;
   try {
-    feed = await open(async (events, following) => kept(events, following));
-    return typeof feed === "string" ? feed : new RemoteFeed(feed, kept);
+    const opening = await open(async (events, following) => kept(events, following));
+    if (typeof opening === "string" || !opening.feed) return opening;
+    feed = new RemoteFeed(opening.feed, kept);
+    return { ...opening, feed };
   } finally {
-    if (typeof feed !== "object") kept[Symbol.dispose]();
+    if (!feed) kept[Symbol.dispose]();
   }
 }
