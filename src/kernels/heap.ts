@@ -27,6 +27,14 @@ export interface Kernels {
   searchLeaf(node: number, guess: number, key: number, keyLength: number): number;
   /** A signed 32-bit hash, for hints. It is never stored. */
   hashKey(key: number, length: number, seed: number): number;
+  /** Writes `hashKey` of each RESP command's first argument, after one more byte. Returns how many. */
+  hashFirstArguments(
+    hashes: number,
+    commands: number,
+    length: number,
+    firstByte: number,
+    seed: number,
+  ): number;
   /** The entries under a branch's children from `start` up to `end`. */
   sumChildCounts(node: number, start: number, end: number): number;
   /** The first cell from `start` on that has overflow pages, or `end`. */

@@ -12,6 +12,7 @@ import { RespWriter } from "../protocol/resp-writer.ts";
 import { Elsewhere } from "../types/elsewhere.ts";
 import type { Keyspace } from "../types/keyspace.ts";
 import { type Caller, decodeCaller, ROOT } from "./caller.ts";
+import { lookAhead } from "./lookahead.ts";
 import type { Membership } from "./membership.ts";
 import {
   BATCH_REPLY_BYTES,
@@ -125,6 +126,7 @@ export class Executor {
     const outcome = beginOutcome(writer);
     const repliesStart = writer.length;
     let offset = start;
+    let readied = start;
     let stop: Stop = isDenied(runner.db, caller.tokenId) ? "denied" : undefined;
     let withheld = 0;
     let blocked: BlockedCommand | undefined;
@@ -146,6 +148,7 @@ export class Executor {
           offset = next;
           continue;
         }
+        if (offset >= readied) readied = lookAhead(runner.store, batch, offset, end);
         const replyStart = writer.length;
         const traced = runner.trace?.lines.length;
         const next = args.load(batch, offset);

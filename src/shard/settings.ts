@@ -5,7 +5,7 @@ import type { Settings } from "./environment.ts";
 /** Each variable's default, least and greatest value. docs/shards.md says what they do. */
 const VARIABLES = {
   // Of the isolate's 128 MB, it leaves 48 for the largest request's copies, 18 for connections, and the rest for code.
-  SKERRY_POOL_MB: [52, 1, 511],
+  SKERRY_POOL_MB: [50, 1, 511],
   // Far enough below 9 GB that writes go on while a shard splits.
   SKERRY_SPLIT_MB: [4096, 1, 8192],
   // An object takes about 1,000.

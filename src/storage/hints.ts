@@ -7,8 +7,8 @@
  * A hash has two places, the newer hint first.
  */
 
-/** With this many, the hints take about 1/64 as much memory as the pool. */
-const HINTS_PER_FRAME = 32;
+/** About as many as a leaf has short keys. They take a sixteenth as much memory as the pool. */
+const HINTS_PER_FRAME = 128;
 const CHECK_SHIFT = 27;
 const INDEX_SHIFT = 16;
 const INDEX_MASK = 0x7ff;
@@ -31,6 +31,11 @@ export class Hints {
   /** A number for a tree to put on its leaves' frames. A frame loses it when the pool takes it back. */
   newStamp(): number {
     return ++this.lastStamp;
+  }
+
+  /** Loads a hash's place, with no branch that would have to wait for it. */
+  touch(hash: number): number {
+    return this.table[hash & this.placeMask];
   }
 
   /** A hint whose frame is 0 stands for none. */

@@ -15,6 +15,8 @@ export const START_BYTES = 0x10;
 /** Keys this short are mostly the edges of collections and lists, from which walks start again and again. */
 const EDGE_BYTES_MAX = 10;
 
+const USUAL_CELL_BYTES = 36;
+
 export const NO_GUESS = -1;
 
 /** Whether a leaf's answer shows by itself that the key belongs there. */
@@ -34,7 +36,7 @@ export class TreeSearch {
   protected otherPath = new Path();
   private pathIsForStart = true;
   /** Marks a frame as one of this tree's leaves, and keeps the same key in different trees from sharing a hint. */
-  private readonly stamp: number;
+  readonly stamp: number;
 
   /** A `root` of 0 makes an empty tree. */
   constructor(pager: Pager, root: number) {
@@ -81,6 +83,26 @@ export class TreeSearch {
       hints.note(hash, frame.number, path.index);
     }
     return path;
+  }
+
+  /**
+   * Brings the cells that the hints for some hashes lead to into the processor's cache, and overwrites the hashes.
+   * No load in a loop waits for another. The result only keeps the compiler from leaving them out.
+   */
+  touchHinted(hashes: Int32Array): number {
+    const { hints, frames, heap } = this.pager.pool;
+    const { length } = hashes;
+    let touched = 0;
+    for (let at = 0; at < length; at++) touched ^= hints.touch(hashes[at]);
+    for (let at = 0; at < length; at++) {
+      const hint = hints.recall(hashes[at]);
+      const frame = frames[frameIn(hint)];
+      const leaf = frame?.leafOf === this.stamp ? new Node(heap, frame.address) : undefined;
+      hashes[at] = leaf && indexIn(hint) < leaf.count ? leaf.valueAddress(indexIn(hint)) : 0;
+    }
+    for (let at = 0; at < length; at++)
+      touched ^= heap.bytes[hashes[at]] ^ heap.bytes[hashes[at] + USUAL_CELL_BYTES];
+    return touched;
   }
 
   /** The nearest entry to `key` in a direction (1 or -1), which may be `key` itself only if `inclusive`. */

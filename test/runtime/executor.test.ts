@@ -1,6 +1,7 @@
 import { expect, it, vi } from "vitest";
 import { EMPTY, fromText, prefixEnd, toText } from "../../src/bytes/bytes.ts";
 import { EFFORT, spend } from "../../src/effort.ts";
+import { SEARCH_KEY_ADDRESS } from "../../src/kernels/heap.ts";
 import { commandOf, internalCommandOf } from "../../src/protocol/items.ts";
 import { RespWriter } from "../../src/protocol/resp-writer.ts";
 import { onceItem } from "../../src/routing/idempotency.ts";
@@ -11,7 +12,7 @@ import { ShardService } from "../../src/shard/service.ts";
 import { readSettings } from "../../src/shard/settings.ts";
 import { PAGE_BYTES } from "../../src/storage/pool.ts";
 import type { Sql } from "../../src/storage/rows.ts";
-import { RECEIPTS } from "../../src/types/layout.ts";
+import { directoryKey, RECEIPTS } from "../../src/types/layout.ts";
 import { newPool, openStore, withSql } from "./storage.ts";
 
 /** A shard with a clock of its own. `run` takes one batch, and gives its replies with spaces for line ends. */
@@ -49,6 +50,21 @@ it("refuses growth in a full shard, and still reads and deletes", () =>
     expect(await run("INCR key", "GET key", "DEL key")).toMatch(
       /^-ERR DB capacity quota exceeded.*9 GB: split it, or delete.* \$1 1 :1$/,
     );
+  }));
+
+it("readies a pipeline's keys under the hashes by which the tree finds them", () =>
+  withSql(async (sql) => {
+    const { store, run } = shardOver(sql);
+    const { heap, shape } = store;
+    const readied: number[] = [];
+    vi.spyOn(shape, "touchHinted").mockImplementation((hashes) => readied.push(...hashes));
+    const keys = Array.from({ length: 30 }, (_, index) => `key:${"1".repeat(index)}`);
+    await run("PING", ...keys.map((key) => `SET ${key} value`), `SET cut-short ${"x".repeat(8000)}`);
+    const hashOf = (key: string) => {
+      heap.bytes.set(directoryKey(fromText(key)), SEARCH_KEY_ADDRESS);
+      return heap.kernels.hashKey(SEARCH_KEY_ADDRESS, 1 + key.length, shape.stamp);
+    };
+    expect(readied).toEqual([...keys, "cut-short"].map(hashOf));
   }));
 
 it("stops a command that could write more than a nearly full shard has room for", () =>

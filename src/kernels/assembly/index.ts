@@ -12,6 +12,7 @@ export {
   packRegisters,
   spreadOfTerms,
 } from "./hyperloglog";
+export * from "./lookahead";
 export * from "./node-rows";
 export { hashKey, searchLeaf, searchNode, sumChildCounts } from "./search";
 export * from "./sparse-sketch";
