@@ -13,6 +13,7 @@ const STEP = 1000;
 /** Lone writes are slow, so the wait for their checkpoints is bounded. The row says how many it saw. */
 const CHECKPOINT_WAIT_MS = 40_000;
 const WAKING_KEYS = 1_000_000;
+const SHORT_JOURNAL_WRITES = 500;
 
 async function send({ clients }: Rig, commands: Command[], depth: number): Promise<void> {
   for (const batch of inBatches(commands, depth)) assertNoError(await clients.skerry.pipeline(batch));
@@ -98,11 +99,15 @@ export const costBenchmarks: Benchmark[] = [
       await fill(rig, WAKING_KEYS);
       await writeUntilCheckpoint(rig, load);
       const cycle = await writeUntilCheckpoint(rig, load);
-      const short = median(await timeWakings(rig, 9));
 
-      // The journal is at its longest just before the next checkpoint.
+      // The journal is at its longest just before the next checkpoint is in force.
       await send(rig, increments(Math.floor(cycle.commands * 0.95), WAKING_KEYS), load.depth);
       const longest = Math.max(...(await timeWakings(rig, 5)));
+
+      // A write that is too large for the journal empties it.
+      await send(rig, [["SET", "large", "x".repeat(5 << 20)]], 1);
+      await send(rig, increments(SHORT_JOURNAL_WRITES, WAKING_KEYS), load.depth);
+      const short = median(await timeWakings(rig, 9));
 
       const job = "First reply after eviction, 1M keys";
       return [

@@ -6,14 +6,18 @@ import { Miniflare } from "miniflare";
 import { median } from "../support/figures.ts";
 import { times } from "../support/lists.ts";
 import { freePort, temporaryFolder } from "../support/processes.ts";
+import { RespClient } from "../support/resp-client.ts";
 import type { Rig } from "../support/rig.ts";
 import { type Benchmark, p99Of, type Row } from "./benchmark.ts";
 import { httpFramer, postRequest } from "./http.ts";
 import { CLIENTS, type Endpoint, generateLoad, lineFramer } from "./load-generator.ts";
+import { latenciesOf, offer } from "./offered-load.ts";
+import { MIXED } from "./steadiness.ts";
 
 const DEPTHS = ["a Worker alone", "with one object call", "with one call and one commit"];
 const [WARM_UP_ROUNDS, TIMED_ROUNDS] = [2, 5];
 const ROUND_SECONDS = 0.3;
+const STEADY_BYTES = 1000;
 
 async function startBareWorker({ cleanUp }: Rig) {
   const read = (path: string) => readFileSync(join(import.meta.dirname, path), "utf8");
@@ -75,6 +79,24 @@ async function measure({ effort }: Rig, endpoint: Endpoint, request: Uint8Array,
   };
 }
 
+/** As steady as the mixed load, with about as many bytes to commit. */
+async function measureSteadily({ effort }: Rig, tcpPort: number): Promise<Row> {
+  const clients = await Promise.all(times(CLIENTS, () => RespClient.connect(tcpPort)));
+  const { perSecond, warmUpSeconds, turnSeconds, turns } = MIXED;
+  const request = Buffer.alloc(STEADY_BYTES, "2");
+  const offerFor = (seconds: number) =>
+    offer(
+      clients,
+      times(seconds * perSecond * effort, () => request),
+      { perSecond, depth: 1 },
+    );
+  await offerFor(warmUpSeconds);
+  const latencies = latenciesOf(await offerFor(turnSeconds * turns));
+  for (const client of clients) client.close();
+  const job = `TCP, ${perSecond.toLocaleString("en-US")} requests a second: ${DEPTHS[2]}`;
+  return { job, unit: "milliseconds", skerry: median(latencies), p99: { skerry: p99Of(latencies) } };
+}
+
 export const floors: Benchmark = {
   name: "floors",
   async run(rig) {
@@ -102,6 +124,6 @@ export const floors: Benchmark = {
         );
       }
     }
-    return rows;
+    return [...rows, await measureSteadily(rig, tcpPort)];
   },
 };

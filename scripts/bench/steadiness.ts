@@ -1,11 +1,10 @@
-/** Latency at a fixed offered rate. A request never waits for an earlier one, so a pause shows in all that it delays. */
+/** Latency at a fixed offered rate. */
 import { setTimeout } from "node:timers/promises";
 import { median, percentile } from "../support/figures.ts";
 import { times } from "../support/lists.ts";
 import { slidingWindow } from "../support/rate-limiter.ts";
 import { type Command, encodeCommands, RespClient } from "../support/resp-client.ts";
 import {
-  assertNoError,
   assertSameReplies,
   inTurn,
   type Rig,
@@ -18,44 +17,16 @@ import { retentionGrid } from "./analytics.ts";
 import { type Benchmark, bySide, type Row } from "./benchmark.ts";
 import { loadBitmaps } from "./latency.ts";
 import { CLIENTS } from "./load-generator.ts";
+import { latenciesOf, offer, type Sample } from "./offered-load.ts";
 import { collectionReads, KEYS, workloads } from "./workloads.ts";
 
-const MIXED = { perSecond: 1000, depth: 40, warmUpSeconds: 2, turnSeconds: 5, turns: 4 };
-const LIMITED = { perSecond: 1000, seconds: 3, pauseMs: 100 };
-
-interface Sample {
-  sent: number;
-  latency: number;
-}
+export const MIXED = { perSecond: 1000, depth: 40, warmUpSeconds: 2, turnSeconds: 5, turns: 4 };
+const LIMITED = { perSecond: 1000, depth: 1, seconds: 3, pauseMs: 100 };
 
 async function connectClients({ server, redisPort }: Rig, side: Side): Promise<RespClient[]> {
   const address: [number, string?] = side === "peer" ? [redisPort] : [server.respPort, server.token];
   return Promise.all(times(CLIENTS, () => RespClient.connect(...address)));
 }
-
-async function offer(clients: RespClient[], requests: Command[][], perSecond: number): Promise<Sample[]> {
-  const encoded = requests.map(encodeCommands);
-  async function send(index: number): Promise<Sample> {
-    const sent = performance.now();
-    const replies = await clients[index % clients.length].send(encoded[index], requests[index].length);
-    const latency = performance.now() - sent;
-    assertNoError(replies);
-    return { sent, latency };
-  }
-  const samples: Promise<Sample>[] = [];
-  const started = performance.now();
-  while (samples.length < requests.length) {
-    if (samples.length > ((performance.now() - started) / 1000) * perSecond) await setTimeout(1);
-    else {
-      samples.push(send(samples.length));
-      // A failure is reported below, once all are sent.
-      samples.at(-1)?.catch(() => {});
-    }
-  }
-  return Promise.all(samples);
-}
-
-const latenciesOf = (samples: Sample[]) => samples.map(({ latency }) => latency);
 
 const mixed: Benchmark = {
   name: "steady-mixed",
@@ -67,12 +38,12 @@ const mixed: Benchmark = {
     const clients = await inTurn(0, (side) => connectClients(rig, side));
     function offerBoth(turn: number, seconds: number) {
       const requests = times(seconds * MIXED.perSecond * rig.effort, () =>
-        times(MIXED.depth, () => random.pick(mix).next()),
+        encodeCommands(times(MIXED.depth, () => random.pick(mix).next())),
       );
       return inTurn(turn, async (side) => {
         // Under a steady load the shard never sleeps, as it would through two of Redis's turns.
         await readCounters(rig);
-        return latenciesOf(await offer(clients[side], requests, MIXED.perSecond));
+        return latenciesOf(await offer(clients[side], requests, MIXED));
       });
     }
 
@@ -109,9 +80,9 @@ const mixed: Benchmark = {
 /** Runs the query now and then while the limiter is asked steadily. Figures are medians over the queries. */
 async function limitBeside(rig: Rig, side: Side, query: Command[]) {
   const clients = await connectClients(rig, side);
-  const limit = () => [slidingWindow.limit(`user:${random.below(KEYS)}`)];
+  const limit = () => encodeCommands([slidingWindow.limit(`user:${random.below(KEYS)}`)]);
   const offerFor = (seconds: number) =>
-    offer(clients, times(seconds * LIMITED.perSecond * rig.effort, limit), LIMITED.perSecond);
+    offer(clients, times(seconds * LIMITED.perSecond * rig.effort, limit), LIMITED);
   await offerFor(1);
   const usual = median(latenciesOf(await offerFor(1)));
 
