@@ -226,5 +226,7 @@ export class Instance implements Party {
 /** Such as "INSERT journal". */
 function kindOf(query: string, bindings: readonly SqlValue[]): string {
   const [, verb, table] = /(\w+).*?(pages|journal|checkpoint|pins|sqlite_master)/s.exec(query) as string[];
+  if (verb === "INSERT" && table === "journal" && (bindings[4] as Uint8Array).length === 0)
+    return "INSERT the row that closes an epoch";
   return `${verb} ${table === "checkpoint" && bindings[0] === 1 ? "proposed checkpoint" : table}`;
 }

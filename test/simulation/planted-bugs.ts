@@ -6,6 +6,7 @@ import { operations } from "../../src/shard/spanning/operations.ts";
 import { Participant } from "../../src/shard/spanning/participant.ts";
 import type { Step } from "../../src/shard/spanning/protocol.ts";
 import { Ledger } from "../../src/storage/ledger.ts";
+import { Pager } from "../../src/storage/pager.ts";
 import { Receipts } from "../../src/types/receipts.ts";
 import { Watches } from "../../src/types/watches.ts";
 
@@ -52,6 +53,9 @@ const withoutLease: Replacement = async (_, step, message: Step) => {
 const released = new WeakMap<Participant, string>();
 
 export const BUGS: readonly Bug[] = [
+  bug("a checkpoint does not wait for its pages", /damaged/, Pager.prototype, "payDownTo", (self) =>
+    self.owed.clear(),
+  ),
   bug("a lease is not checked", WRONG_HISTORY, Participant.prototype, "step", withoutLease),
   bug(
     "readers do not wait to vote",

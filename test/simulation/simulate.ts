@@ -1,4 +1,6 @@
 /** One seed, from an empty database to its verdict. The same seed always takes the same course. */
+import { vi } from "vitest";
+import { ReplayCost } from "../../src/storage/replay-cost.ts";
 import { audit } from "./audit.ts";
 import { checkHistory, type Operation } from "./checker.ts";
 import { Client } from "./client.ts";
@@ -93,6 +95,15 @@ class Simulation {
   }
 }
 
+/** No seed writes enough for a journal to grow slow, so in some a checkpoint is due after three commits. */
+function hurryCheckpoints(): () => void {
+  const spy = vi.spyOn(ReplayCost.prototype, "microseconds", "get");
+  spy.mockImplementation(function (this: ReplayCost) {
+    return Math.min(this.records, 3) * 70_000;
+  });
+  return () => spy.mockRestore();
+}
+
 /** Returns the world as the seed has left it. */
 export async function simulate(seed: number): Promise<World> {
   const world = new World(seed);
@@ -102,9 +113,11 @@ export async function simulate(seed: number): Promise<World> {
   Object.assign(globalThis, {
     scheduler: { wait: (milliseconds: number) => world.timeline.sleep(milliseconds) },
   });
+  const stopHurrying = seed % 3 === 0 ? hurryCheckpoints() : undefined;
   try {
     await new Simulation(world).run();
   } finally {
+    stopHurrying?.();
     Date.now = now;
   }
   return world;

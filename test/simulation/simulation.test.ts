@@ -39,6 +39,7 @@ const PATHS = [
   ...["step vote: prepared", "step vote: unchanged", "step vote: lost", "step run: busy", "step run: ahead"],
   ...["statusOf: committed", "statusOf: aborted", "statusOf: running", "step undo: done", "step share: done"],
   ...["SQL at INSERT proposed checkpoint", "SQL at DELETE proposed checkpoint", "SQL at DROP pages"],
+  ...["SQL at INSERT the row that closes an epoch", "crash in SQL at INSERT checkpoint"],
   ...["step pack: done", "step putEntries: done", "alarm: done", "awaitReady: done", "a call back: done"],
   ...["unknown outcome", "changed nothing", "left while blocked", "sent again with its idempotency key"],
   ...["DEL", "MGET", "MSETNX", "BLPOP", "XREADGROUP", "LMOVE", "SMOVE", "BITOP", "RENAME", "SORT", "EVALSHA"]
