@@ -6,10 +6,11 @@
  *
  * A large value's head lets a type keep a header at hand and a body that starts on a page.
  */
-import { allocate, copyRange } from "../bytes/bytes.ts";
+import { allocate, copyInto, copyRange } from "../bytes/bytes.ts";
 import { type Cell, Node } from "./node.ts";
-import { firstPageOf, hasOnePage, Overflow, overflowBytes, writeOverflow } from "./overflow.ts";
+import { firstPageOf, hasOnePage, Overflow, overflowBytes, pageHolding, writeOverflow } from "./overflow.ts";
 import type { Pager } from "./pager.ts";
+import { PAGE_BYTES } from "./pool.ts";
 
 /** Keys of this length and more overflow. The search kernel compares no further. */
 export const LONG_KEY_BYTES = 1024;
@@ -112,6 +113,28 @@ export function decodeValue<Result>(
   }
   const start = node.valueAddress(index);
   return decoder(pager.heap.bytes, start, start + node.valueLength(index));
+}
+
+/** Overwrites bytes of a large value, if they lie in one page that can be changed as it is. Returns whether it did. */
+export function patchInPlace(
+  pager: Pager,
+  node: Node,
+  index: number,
+  offset: number,
+  inserted: Uint8Array,
+): boolean {
+  const { bytes } = pager.heap;
+  const start = offset - VALUE_HEAD_BYTES;
+  if (start < 0) return false;
+  const page = pageHolding(
+    bytes,
+    node.valueAddress(index) + node.valueLength(index),
+    start,
+    start + inserted.length,
+  );
+  if (page === undefined || pager.isCheckpointed(page)) return false;
+  copyInto(inserted, bytes, pager.edit(page).address + (start % PAGE_BYTES));
+  return true;
 }
 
 /** The overflows of a node's cells from `start` up to `end`. */

@@ -64,6 +64,24 @@ export function hasOnePage(bytes: Uint8Array, fieldEnd: number): boolean {
   return readUint(bytes, fieldEnd - REFERENCE_BYTES, 4) <= PAGE_BYTES;
 }
 
+/** The page that holds some of the bytes which a field refers to, if the field itself names one that has them all. */
+export function pageHolding(
+  bytes: Uint8Array,
+  fieldEnd: number,
+  start: number,
+  end: number,
+): number | undefined {
+  const length = readUint(bytes, fieldEnd - REFERENCE_BYTES, 4);
+  const index = Math.floor(start / PAGE_BYTES);
+  if (
+    length > DIRECT_PAGES_MAX * PAGE_BYTES ||
+    start >= end ||
+    end > Math.min(length, (index + 1) * PAGE_BYTES)
+  )
+    return undefined;
+  return firstPageOf(bytes, fieldEnd + index * PAGE_NUMBER_BYTES);
+}
+
 /** The pages that hold the bytes which a field refers to. There are none if `readIndex` gives nothing. */
 export function pagesOfOverflow(
   field: Uint8Array,

@@ -18,6 +18,7 @@ import { EFFORT, spend } from "../effort.ts";
 import {
   freeOverflows,
   makeCell,
+  patchInPlace,
   readKey,
   readValue,
   SMALL_VALUE_BYTES_MAX,
@@ -139,7 +140,7 @@ export class Tree extends TreeReader {
   splice(key: Uint8Array, offset: number, removed: number, inserted: Uint8Array): void {
     const path = this.reach(key);
     if (!path.found) throw new Error("Spliced a missing entry");
-    if (this.spliceInLeaf(offset, removed, inserted)) return;
+    if (this.spliceInPlace(offset, removed, inserted)) return;
     const value = readValue(this.pager, this.node(path.leaf), path.index);
     if (offset + removed > value.length) throw new Error("Spliced past the end of a value");
     const { head, overflow } = value;
@@ -184,13 +185,17 @@ export class Tree extends TreeReader {
     return undefined;
   }
 
-  /** Splices the value at the path, if it is small and stays so, and its leaf has room. Returns whether it did. */
-  private spliceInLeaf(offset: number, removed: number, inserted: Uint8Array): boolean {
+  /** Splices the value at the path, if that takes no new cell or overflow page. Returns whether it did. */
+  private spliceInPlace(offset: number, removed: number, inserted: Uint8Array): boolean {
     const { path } = this;
     const node = this.node(path.leaf);
     const length = node.valueLength(path.index);
-    if (node.valueOverflows(path.index) || offset + removed > length) return false;
-    if (length - removed + inserted.length > SMALL_VALUE_BYTES_MAX) return false;
+    if (node.valueOverflows(path.index)) {
+      if (removed !== inserted.length) return false;
+      if (offset + removed > VALUE_HEAD_BYTES)
+        return patchInPlace(this.pager, node, path.index, offset, inserted);
+    } else if (offset + removed > length || length - removed + inserted.length > SMALL_VALUE_BYTES_MAX)
+      return false;
     this.shadowPath();
     return this.edit(path.leaf).splice(path.index, offset, removed, inserted);
   }

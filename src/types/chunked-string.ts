@@ -23,6 +23,15 @@ const CHUNKS_MAX = 65_536;
 /** Up to this many bytes of a sparse chunk are written by their positions, without laying it out. */
 const SHORT_BYTES_MAX = 64;
 
+/** For what a splice inserts, which it does not keep. */
+const oneByte = new Uint8Array(1);
+const twoBytes = new Uint8Array(2);
+
+function asTwoBytes(value: number): Uint8Array {
+  writeUint(twoBytes, 0, 2, value);
+  return twoBytes;
+}
+
 /** Where `position` is or would go in a sparse chunk, in bytes. */
 function searchPositions(positions: Uint8Array, position: number): number {
   let low = 0;
@@ -78,13 +87,13 @@ export class Chunks {
     if (!chunk) {
       store.put(key, uintBytes(position, POSITION_BYTES));
     } else if (!chunk.overflow && ones > 0 && ones <= SPARSE_POSITIONS_MAX) {
-      const inserted = bit ? uintBytes(position, POSITION_BYTES) : EMPTY;
+      const inserted = bit ? asTwoBytes(position) : EMPTY;
       store.splice(key, searchPositions(chunk.head, position), POSITION_BYTES - inserted.length, inserted);
     } else {
       const byte = store.heap.bytes[plainBits(store.heap, chunk, RESULT_ADDRESS) + (position >> 3)];
-      const flipped = uintBytes(byte ^ (0x80 >> (position & 7)), 1);
-      if (staysDense(chunk, ones)) this.patchDense(key, chunk, position >> 3, flipped, ones);
-      else this.writeChunk(key, chunk, position >> 3, flipped);
+      oneByte[0] = byte ^ (0x80 >> (position & 7));
+      if (staysDense(chunk, ones)) this.patchDense(key, chunk, position >> 3, oneByte, ones);
+      else this.writeChunk(key, chunk, position >> 3, oneByte);
     }
     return 1 - bit;
   }
@@ -194,7 +203,7 @@ export class Chunks {
 
   private patchDense(key: Uint8Array, chunk: Value, offset: number, bytes: Uint8Array, ones: number): void {
     this.store.splice(key, VALUE_HEAD_BYTES + offset, bytes.length, bytes);
-    if (ones !== onesIn(chunk)) this.store.splice(key, 0, 2, uintBytes(ones, 2));
+    if (ones !== onesIn(chunk)) this.store.splice(key, 0, 2, asTwoBytes(ones));
   }
 
   /** As `writeChunk`, or with nothing written, undefined if the chunk would not stay sparse. */

@@ -1,9 +1,11 @@
 /** What belongs to the database rather than to a key: scripts, functions and revoked tokens. Every shard holds it all. */
-import { concat, fromText, prefixEnd, toText } from "../bytes/bytes.ts";
+import { fromText, prefixEnd, toText } from "../bytes/bytes.ts";
 import type { Store } from "../storage/store.ts";
 import { SHARED } from "./layout.ts";
 
-const treeKey = (name: string): Uint8Array => concat(SHARED, fromText(name));
+const SECTION = toText(SHARED);
+
+const treeKey = (name: string): Uint8Array => fromText(SECTION + name);
 
 /** Names have one byte per character, and begin with their kind: "script:". A flush leaves these entries. */
 export class Shared {
@@ -16,7 +18,7 @@ export class Shared {
   }
 
   has(name: string): boolean {
-    return this.store.find(treeKey(name)) !== undefined;
+    return this.store.has(treeKey(name));
   }
 
   get(name: string): Uint8Array | undefined {

@@ -23,6 +23,6 @@ export function hasContent(string: StringValue, bytes: Uint8Array): boolean {
 /** The 64-bit XXH3 hash, in lower-case hexadecimal. */
 export function digestOf(heap: Heap, string: StringValue): string {
   effort.steps += string.length >> 3;
-  const hash = xxh3(heap, string.length, (start, end) => string.read(start, end));
+  const hash = xxh3(heap, string.length, (start, end, target, at) => string.copyTo(start, end, target, at));
   return BigInt.asUintN(64, hash).toString(16).padStart(DIGEST_DIGITS, "0");
 }

@@ -43,8 +43,10 @@ const EXTENT_BYTES_MIN = 2 * KIB;
 const LENGTH_BYTES = 4;
 const ONES_BYTES = 5;
 
+const payload = new Uint8Array(LENGTH_BYTES + ONES_BYTES);
+
+/** It is good until the next call. */
 function chunkedPayload(length: number, ones: number): Uint8Array {
-  const payload = allocate(LENGTH_BYTES + ONES_BYTES);
   writeUint(payload, 0, LENGTH_BYTES, length);
   writeUint(payload, LENGTH_BYTES, ONES_BYTES, ones);
   return payload;
@@ -103,12 +105,14 @@ export class StringValue {
   /** As `read`, for a reply that is written before anything changes. */
   asReply(start = 0, end: number = this.length): Uint8Array | Extent {
     if (end - start < EXTENT_BYTES_MIN) return this.read(start, end);
-    const { chunks } = this;
-    const { record, payloadOffset } = this.slot;
-    return new Extent(end - start, (target, at) => {
-      if (chunks) chunks.read(start, end, target.subarray(at, at + end - start).fill(0));
-      else record.copyTo(payloadOffset + start, payloadOffset + end, target, at);
-    });
+    return new Extent(end - start, (target, at) => this.copyTo(start, end, target, at));
+  }
+
+  copyTo(start: number, end: number, target: Uint8Array, at: number): void {
+    if (start >= end) return;
+    const { chunks, slot } = this;
+    if (chunks) chunks.read(start, end, target.subarray(at, at + end - start).fill(0));
+    else slot.record.copyTo(slot.payloadOffset + start, slot.payloadOffset + end, target, at);
   }
 
   /** `index` must be within the string. */

@@ -12,6 +12,7 @@ import type { Compiled } from "../../lua/tenancy.ts";
 import { ReplyError } from "../../protocol/errors.ts";
 import { checkReplySize } from "../../protocol/resp-writer.ts";
 import type { Libraries, StoredLibrary } from "../../types/libraries.ts";
+import { digestOf } from "./digests.ts";
 import { parseLibrary } from "./shebang.ts";
 
 const DUMP_HEADER = "SKF\x01";
@@ -32,7 +33,7 @@ export function loadLibrary(
   const existing = libraries.library(library);
   if (existing && !replaces) throw new ReplyError(`ERR Library '${library}' already exists`);
   if (existing && equal(existing.source, source)) return library;
-  const sha = sha1(source);
+  const sha = digestOf(source);
   const functions = interpreter.inspectLibrary(compiledLibrary(interpreter, sha, () => source));
   if (functions.length === 0) throw new ReplyError("ERR No functions registered");
   for (const { name } of functions) {
@@ -55,7 +56,7 @@ export function dumpLibraries(libraries: Libraries): Uint8Array {
     checkReplySize(dump.length + source.length);
     dump.sized(source);
   }
-  return dump.text(sha1(dump.view())).view();
+  return dump.text(digestOf(dump.view())).view();
 }
 
 /** The sources in a dump. */

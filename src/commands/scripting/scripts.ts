@@ -1,7 +1,4 @@
-/** EVAL and its forms, and SCRIPT. */
-import { toText } from "../../bytes/bytes.ts";
 import type { Interpreter } from "../../lua/interpreter.ts";
-import { SHA_LENGTH, sha1 } from "../../lua/redis-table.ts";
 import type { Compiled } from "../../lua/tenancy.ts";
 import type { Arguments } from "../../protocol/arguments.ts";
 import { ReplyError } from "../../protocol/errors.ts";
@@ -11,34 +8,12 @@ import { type Command, defineCommand } from "../command.ts";
 import { defineContainer } from "../container.ts";
 import { countedKeys, noKeys } from "../key-spec.ts";
 import { interpreterOf, invoke, readKeyCount } from "./caller.ts";
+import { digestOf, readSha } from "./digests.ts";
 import { parseScript } from "./shebang.ts";
 
 export const CALL_SYNTAX = "numkeys [key [key ...]] [arg [arg ...]]";
 
 const noScript = (): ReplyError => new ReplyError("NOSCRIPT No matching script. Please use EVAL.");
-
-/** Undefined for an argument of the wrong length. */
-function readSha(args: Arguments): string | undefined {
-  const bytes = args.bytes();
-  return bytes.length === SHA_LENGTH ? toText(bytes).toLowerCase() : undefined;
-}
-
-/** Clients send the same few scripts again and again, and a digest takes longer than a short script does. */
-const recentDigests = new Map<string, string>();
-const RECENT_DIGESTS_MAX = 32;
-const RECENT_SOURCE_BYTES_MAX = 16_000;
-
-function digestOf(source: Uint8Array): string {
-  if (source.length > RECENT_SOURCE_BYTES_MAX) return sha1(source);
-  const text = toText(source);
-  let sha = recentDigests.get(text);
-  if (sha === undefined) {
-    if (recentDigests.size === RECENT_DIGESTS_MAX) recentDigests.clear();
-    sha = sha1(source);
-    recentDigests.set(text, sha);
-  }
-  return sha;
-}
 
 function compile(interpreter: Interpreter, sha: string, source: Uint8Array): Compiled {
   const { body, flags } = parseScript(source);
@@ -113,11 +88,13 @@ const exists = defineCommand({
   syntax: "sha1 [sha1 ...]",
   arity: -3,
   keys: noKeys,
-  *run(db, args) {
+  run(db, args) {
+    const found: number[] = [];
     while (!args.done) {
       const sha = readSha(args);
-      yield Number(sha !== undefined && hasScript(db.shared, sha));
+      found.push(Number(sha !== undefined && hasScript(db.shared, sha)));
     }
+    return found;
   },
 });
 

@@ -78,12 +78,14 @@ const list = defineCommand({
   },
 });
 
+const writer = new RespWriter();
+
 /** The rest of the arguments, as a command of their own. */
 function readCommand(args: Arguments): Arguments {
-  const writer = new RespWriter().header(ARRAY_MARK, args.remaining);
+  writer.clear().header(ARRAY_MARK, args.remaining);
   while (!args.done) writer.bulk(args.bytes());
   const command = new Arguments();
-  command.load(writer.view(), 0);
+  command.load(writer.take(), 0);
   command.position = 0;
   return command;
 }

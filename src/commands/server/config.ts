@@ -29,7 +29,12 @@ const get = defineCommand({
   run(_db, args) {
     const found: Record<string, string> = {};
     while (!args.done) {
-      const pattern = compileCaselessPattern(args.text());
+      const text = args.text();
+      if (Object.hasOwn(SETTINGS, text)) {
+        found[text] = SETTINGS[text];
+        continue;
+      }
+      const pattern = compileCaselessPattern(text);
       for (const name in SETTINGS) if (pattern.matches(fromText(name))) found[name] = SETTINGS[name];
     }
     return mapOf(found);

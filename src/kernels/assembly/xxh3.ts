@@ -110,19 +110,31 @@ function hashUpTo240(address: usize, length: usize): u64 {
   return avalanche(sum + mix(last, 119));
 }
 
-/** Two lanes at a time. Each gains the product of its own keyed word's halves, and the other's plain word. */
+/**
+ * Four lanes at a time. Each gains the product of its own keyed word's halves, and its neighbour's plain word. The
+ * plain words are summed apart, so that they change places only once.
+ */
 function addStripes(address: usize, count: usize, secretOffset: usize): void {
-  for (let pair: usize = 0; pair < STRIPE_BYTES; pair += 16) {
-    let lanes = v128.load(LANES + pair);
-    for (let stripe: usize = 0; stripe < count; stripe++) {
-      const words = v128.load(address + stripe * STRIPE_BYTES + pair);
-      const keyed = v128.xor(words, v128.load(SECRET + secretOffset + stripe * 8 + pair));
-      const lows = v128.shuffle<u32>(keyed, keyed, 0, 2, 0, 2);
-      const highs = v128.shuffle<u32>(keyed, keyed, 1, 3, 1, 3);
-      const swapped = v128.shuffle<u64>(words, words, 1, 0);
-      lanes = i64x2.add(lanes, i64x2.add(swapped, i64x2.extmul_low_i32x4_u(lows, highs)));
+  for (let half: usize = 0; half < STRIPE_BYTES; half += 32) {
+    let early = v128.load(LANES + half);
+    let late = v128.load(LANES + half, 16);
+    let earlyWords = i64x2.splat(0);
+    let lateWords = earlyWords;
+    let secret = SECRET + secretOffset + half;
+    for (let at = address + half; at < address + count * STRIPE_BYTES; at += STRIPE_BYTES, secret += 8) {
+      const first = v128.load(at);
+      const second = v128.load(at, 16);
+      const firstKeyed = v128.xor(first, v128.load(secret));
+      const secondKeyed = v128.xor(second, v128.load(secret, 16));
+      const lows = v128.shuffle<u32>(firstKeyed, secondKeyed, 0, 2, 4, 6);
+      const highs = v128.shuffle<u32>(firstKeyed, secondKeyed, 1, 3, 5, 7);
+      early = i64x2.add(early, i64x2.extmul_low_i32x4_u(lows, highs));
+      late = i64x2.add(late, i64x2.extmul_high_i32x4_u(lows, highs));
+      earlyWords = i64x2.add(earlyWords, first);
+      lateWords = i64x2.add(lateWords, second);
     }
-    v128.store(LANES + pair, lanes);
+    v128.store(LANES + half, i64x2.add(early, v128.shuffle<u64>(earlyWords, earlyWords, 1, 0)));
+    v128.store(LANES + half, i64x2.add(late, v128.shuffle<u64>(lateWords, lateWords, 1, 0)), 16);
   }
 }
 

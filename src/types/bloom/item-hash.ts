@@ -1,4 +1,5 @@
 /** Where an item's bits are. Stored filters depend on every step of this. */
+import { copyRange } from "../../bytes/bytes.ts";
 import { type Heap, WORK_ADDRESS } from "../../kernels/heap.ts";
 import { xxh3 } from "../../kernels/xxh3.ts";
 
@@ -17,9 +18,7 @@ export class ItemHash {
   private readonly low: number;
 
   constructor(heap: Heap, item: Uint8Array) {
-    const hash = xxh3(heap, item.length, (start, end) =>
-      end - start === item.length ? item : item.subarray(start, end),
-    );
+    const hash = xxh3(heap, item.length, (start, end, target, at) => copyRange(item, start, end, target, at));
     heap.view.setBigInt64(WORK_ADDRESS, hash);
     this.high = heap.view.getInt32(WORK_ADDRESS);
     this.low = heap.view.getInt32(WORK_ADDRESS + 4);
