@@ -24,6 +24,9 @@ const CELL_HEADER_BYTES = 4;
 const OVERFLOWS = 0x8000;
 const LENGTH_MASK = 0x7fff;
 
+/** With less of a gap, a removed cell's hole is closed at once. Otherwise the next insertion would repack the node. */
+const TIGHT_GAP_BYTES = 64;
+
 export const NODE_CAPACITY = PAGE_BYTES - SLOTS;
 
 /** A cell on its way into a node. */
@@ -181,7 +184,12 @@ export class Node {
   remove(start: number, end: number): void {
     const { address, count } = this;
     let dead = this.read(address + DEAD_BYTES);
-    for (let index = start; index < end; index++) dead += this.cellBytes(this.cell(index));
+    if (end - start === 1 && this.gap < TIGHT_GAP_BYTES) {
+      const cell = this.cell(start);
+      this.heap.kernels.shiftCells(address, cell - address, -this.cellBytes(cell));
+    } else {
+      for (let index = start; index < end; index++) dead += this.cellBytes(this.cell(index));
+    }
     if (end < count) this.heap.bytes.copyWithin(this.slot(start), this.slot(end), this.slot(count));
     this.write(address + DEAD_BYTES, dead);
     this.write(address + COUNT, count - (end - start));

@@ -206,3 +206,18 @@ it.each(["order", "reverse"])(
       expect(store.storedBytes).toBeLessThan(entries.length * (7 + 33 + 6) * 1.05);
     }),
 );
+
+it("reuses the room of entries that are deleted from full leaves", async () => {
+  await withSql((sql) => {
+    const store = openStore(newPool(), sql);
+    const entries = numbered(3000, "value");
+    commit(store, entries);
+    const { storedBytes } = store;
+    for (const [key, value] of entries.filter((_, index) => index % 7 === 0).reverse()) {
+      store.delete(fromText(key));
+      store.put(fromText(key), fromText(value));
+    }
+    expect(contents(store)).toEqual(entries);
+    expect(store.storedBytes).toBe(storedBytes);
+  });
+});
