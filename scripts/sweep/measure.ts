@@ -160,14 +160,20 @@ export async function measure(
   // The best round so far sizes the next, so that one pause does not keep the bursts short.
   let [steps, fitting, spent] = [1, first.fitting, 0];
   const nextSteps = () => Math.max(1, Math.min(Math.floor(fitting), BURST_STEPS_MAX));
-  while (rounds.length === 0 && (spent < warmUpMs || nextSteps() > 1.3 * steps)) {
-    steps = nextSteps();
-    const round = await runRound(steps);
-    fitting = Math.max(fitting, round.fitting);
-    spent += round.worked;
-  }
+  const warmUp = async (milliseconds: number) => {
+    while (rounds.length === 0 && (spent < milliseconds || nextSteps() > 1.3 * steps)) {
+      steps = nextSteps();
+      const round = await runRound(steps);
+      fitting = Math.max(fitting, round.fitting);
+      spent += round.worked;
+    }
+    return (await readCounters(rig)).pages;
+  };
+  const pagesAtStart = (await readCounters(rig)).pages;
+  let pagesBefore = await warmUp(warmUpMs);
+  // The cache still holds what the last case used, and takes thousands of reads to turn over.
+  if (pagesBefore > pagesAtStart) pagesBefore = await warmUp(SLOW_WARM_UP_MS * rig.effort);
 
-  const pagesBefore = (await readCounters(rig)).pages;
   const worked = () => rounds.reduce((sum, round) => sum + round.worked, 0);
   const roundsMin = isWarm ? ROUNDS_MIN : 3;
   const wantsMore = () =>
