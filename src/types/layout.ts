@@ -20,6 +20,7 @@ import { ByteWriter } from "../bytes/writer.ts";
 import { KEY_BYTES_MAX, KIB } from "../limits.ts";
 import { type Integer, writeUint64 } from "../numbers/integer.ts";
 import { ReplyError } from "../protocol/errors.ts";
+import type { Cursor } from "../storage/cursor.ts";
 
 export const PLAIN_KEYS: Uint8Array = Uint8Array.of(1);
 export const TAGGED_KEYS: Uint8Array = Uint8Array.of(2);
@@ -124,6 +125,11 @@ export function userKey(treeKey: Uint8Array): Uint8Array {
   let end = 1;
   while (treeKey[end] !== 0 || treeKey[end + 1] !== 0) end++;
   return treeKey.subarray(end + 2);
+}
+
+/** The same for the key on which a cursor stands. */
+export function userKeyAt(cursor: Cursor): Uint8Array {
+  return cursor.keyBytes[cursor.keyStart] === PLAIN_KEYS[0] ? cursor.suffix(1) : userKey(cursor.key);
 }
 
 export function expiryKey(expiresAt: Integer, treeKey: Uint8Array): Uint8Array {

@@ -5,7 +5,7 @@ import type { Integer } from "../../numbers/integer.ts";
 import type { Arguments } from "../../protocol/arguments.ts";
 import { runsWithKeyPrefix } from "../../types/directory.ts";
 import type { Keyspace } from "../../types/keyspace.ts";
-import { type Run, userKey } from "../../types/layout.ts";
+import { type Run, userKey, userKeyAt } from "../../types/layout.ts";
 import { Slot } from "../../types/slot.ts";
 import { readScanCursor, readScanOptions, type ScanOptions } from "../scan-options.ts";
 
@@ -51,7 +51,7 @@ export class KeyScan {
     const found = [...before.found];
     let { keysLeft, visitsLeft, bytesLeft, stoppedAt } = before;
     for (const cursor = db.store.scan(from, to); cursor.next(); ) {
-      const key = userKey(cursor.key);
+      const key = userKeyAt(cursor);
       // Not even counted, or the number of calls would tell how many there are.
       if (!db.mayUse(key)) continue;
       if (keysLeft === 0 || visitsLeft-- === 0 || bytesLeft <= 0) {

@@ -1,5 +1,5 @@
 import { randomTreeKey, runsWithKeyPrefix } from "../../types/directory.ts";
-import { userKey } from "../../types/layout.ts";
+import { userKey, userKeyAt } from "../../types/layout.ts";
 import { positionOf, suspendScan } from "../../types/scan-cursors.ts";
 import { Slot } from "../../types/slot.ts";
 import { type Command, defineCommand } from "../command.ts";
@@ -19,7 +19,7 @@ const keys = defineCommand({
     const { holdsExpiredKeys } = db;
     for (const { from, to } of runsWithKeyPrefix(pattern.prefix, db.prefixes)) {
       for (const cursor = db.store.scan(from, to); cursor.next(); ) {
-        const key = userKey(cursor.key);
+        const key = userKeyAt(cursor);
         if (!pattern.matches(key) || !db.mayUse(key)) continue;
         if (!holdsExpiredKeys || new Slot(db, cursor.key, cursor.storedValue()).exists) yield key;
       }

@@ -3,11 +3,11 @@ import { concat, copyInto, EMPTY, equal, readUint, uintBytes, writeUint } from "
 import { ByteReader } from "../../bytes/reader.ts";
 import { ByteWriter } from "../../bytes/writer.ts";
 import type { Value } from "../../storage/cells.ts";
+import type { Cursor } from "../../storage/cursor.ts";
 import type { Store } from "../../storage/store.ts";
 import type { Collection } from "../collection.ts";
 import type { Keyspace } from "../keyspace.ts";
 import type { Slot } from "../slot.ts";
-import type { Span } from "../sorted-set/ranges.ts";
 import {
   BY_TIME,
   type Columns,
@@ -57,7 +57,7 @@ export class TreeFields implements Fields {
   private expiringCount: number;
   private changed = false;
   private shrank = false;
-  private knownSpan: Span | undefined = undefined;
+  private knownPermanentCount: number | undefined = undefined;
   /** The key in `PERMANENT` of the field last looked up. The tree finds the same array again at no cost. */
   private lastField: Uint8Array | undefined = undefined;
   private lastKey = EMPTY;
@@ -94,10 +94,7 @@ export class TreeFields implements Fields {
 
   *list(columns: Columns): Iterable<Uint8Array> {
     const { store, collection } = this;
-    for (
-      const cursor = store.scan(collection.key(PERMANENT), collection.key(PERMANENT + 1));
-      cursor.next();
-    ) {
+    for (const cursor = this.scanPermanent(); cursor.next(); ) {
       if (columns !== "values") yield cursor.suffix(collection.suffixOffset);
       if (columns !== "fields") yield cursor.value();
     }
@@ -109,7 +106,7 @@ export class TreeFields implements Fields {
 
   *pick(ranks: Iterable<number>, columns: Columns): Iterable<Uint8Array> {
     const { store, permanentCount } = this;
-    const firstPermanent = this.permanentSpan.start;
+    const firstPermanent = store.rank(this.collection.key(PERMANENT));
     const firstExpiring = this.expiringCount > 0 ? store.rank(this.firstLiveTime) : 0;
     for (const rank of ranks) {
       const treeRank = rank < permanentCount ? firstPermanent + rank : firstExpiring + rank - permanentCount;
@@ -118,7 +115,7 @@ export class TreeFields implements Fields {
   }
 
   scan(request: ScanRequest, found: Uint8Array[]): number {
-    return scanTree(this.db, this.collection, request, found);
+    return scanTree(this.db, this.collection, this.expiringCount > 0, request, found);
   }
 
   set(field: Uint8Array, value: Uint8Array, expiry: number): boolean {
@@ -163,7 +160,7 @@ export class TreeFields implements Fields {
     if (!this.changed) return;
     const { slot } = this;
     if (this.expiringCount > 0) this.reclaim();
-    const mayEnd = (this.shrank || this.expiringCount > 0) && this.permanentCount === 0;
+    const mayEnd = (this.shrank || this.expiringCount > 0) && !this.scanPermanent().next();
     const deadline = mayEnd ? this.latestLiveTime : undefined;
     if (mayEnd && deadline === undefined) {
       slot.delete();
@@ -178,20 +175,15 @@ export class TreeFields implements Fields {
     }
   }
 
-  /** The tree's ranks of the permanent fields, as they were if only other keys have been written since. */
-  private get permanentSpan(): Span {
+  private get permanentCount(): number {
     const { store, collection } = this;
-    if (this.changed || !this.knownSpan)
-      this.knownSpan = {
-        start: store.rank(collection.key(PERMANENT)),
-        end: store.rank(collection.key(PERMANENT + 1)),
-      };
-    return this.knownSpan;
+    if (this.changed || this.knownPermanentCount === undefined)
+      this.knownPermanentCount = store.count(collection.key(PERMANENT), collection.key(PERMANENT + 1));
+    return this.knownPermanentCount;
   }
 
-  private get permanentCount(): number {
-    const { start, end } = this.permanentSpan;
-    return end - start;
+  private scanPermanent(): Cursor {
+    return this.store.scan(this.collection.key(PERMANENT), this.collection.key(PERMANENT + 1));
   }
 
   private get firstLiveTime(): Uint8Array {

@@ -13,6 +13,7 @@ import { EXPIRING, PERMANENT, type ScanRequest, TIME_BYTES } from "./fields.ts";
 export function scanTree(
   db: Keyspace,
   collection: Collection,
+  hasExpiring: boolean,
   { handle, count, match, columns }: ScanRequest,
   found: Uint8Array[],
 ): number {
@@ -27,7 +28,7 @@ export function scanTree(
     prefixEnd(collection.key(EXPIRING, prefix)),
   );
   let nextPermanent = advance(permanent);
-  let nextExpiring = advance(expiring);
+  let nextExpiring = hasExpiring ? advance(expiring) : undefined;
   let previous = EMPTY;
   for (let visits = 0, taken = 0, bytes = 0; ; visits++) {
     const expires =
