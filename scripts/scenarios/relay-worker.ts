@@ -1,6 +1,17 @@
 /** A Worker that makes the call on Skerry's binding that a request describes. */
 import type { Command, SkerryBinding } from "../../src/client/index.ts";
 
+/** A replacer would take longer than the call itself, so there is one only for a reply that holds a bigint. */
+function toJson(answer: unknown): string {
+  try {
+    return JSON.stringify(answer);
+  } catch {
+    return JSON.stringify(answer, (_, value) =>
+      typeof value === "bigint" ? { integer: String(value) } : value,
+    );
+  }
+}
+
 export default {
   async fetch(request: Request, { SKERRY }: { SKERRY: SkerryBinding }): Promise<Response> {
     const token = request.headers.get("authorization") ?? "";
@@ -15,8 +26,6 @@ export default {
             body as Command[],
             options,
           );
-    const digits = (_: string, value: unknown) =>
-      typeof value === "bigint" ? { integer: String(value) } : value;
-    return new Response(JSON.stringify(answer, digits));
+    return new Response(toJson(answer));
   },
 };
