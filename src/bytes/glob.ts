@@ -10,11 +10,16 @@ import { effort, spend } from "../effort.ts";
 const [STAR, ANY, OPEN, CLOSE, NOT, RANGE, ESCAPE] = Array.from("*?[]^-\\", (each) => each.charCodeAt(0));
 const BYTE_VALUES = 256;
 
+const NO_WORDS = new Int32Array(0);
+
+/** For the class that is being read. */
+const members = new Uint8Array(BYTE_VALUES);
+
 /** Redis on x86-64 orders the ends of a range as signed bytes. */
 const signed = (byte: number): number => (byte << 24) >> 24;
 
 /** Marks the members of the class that starts at `start`, and returns where it ends. It need not be closed. */
-function readClass(pattern: Uint8Array, start: number, members: Uint8Array): number {
+function readClass(pattern: Uint8Array, start: number): number {
   const negated = pattern[start] === NOT;
   const member = negated ? 0 : 1;
   members.fill(1 - member);
@@ -43,8 +48,8 @@ export class Glob {
   private readonly stepCount: number;
   /** For each star, the number of steps before it. */
   private readonly stars: number[] = [];
-  /** For each byte value, a row of `rowWords` words with a bit for each step that accepts it. */
-  private readonly accepted: Int32Array;
+  /** For each byte value, a row of `rowWords` words with a bit for each step that accepts it, past the prefix. */
+  private accepted = NO_WORDS;
   private readonly rowWords: number;
   /** During a search, a bit for each step at which a partial match ends. */
   private readonly partial: Int32Array;
@@ -53,11 +58,9 @@ export class Glob {
 
   constructor(pattern: Uint8Array) {
     this.rowWords = (pattern.length >> 5) + 1;
-    this.accepted = new Int32Array(BYTE_VALUES * this.rowWords);
     this.partial = new Int32Array(this.rowWords);
     this.matchesEmpty = pattern.length === 0 || (pattern.length === 1 && pattern[0] === STAR);
     const { stars } = this;
-    const members = new Uint8Array(BYTE_VALUES);
     const prefix: number[] = [];
     let step = 0;
     for (let at = 0; at < pattern.length; ) {
@@ -70,17 +73,18 @@ export class Glob {
       }
       if (symbol === ANY || symbol === OPEN) {
         if (symbol === ANY) members.fill(1);
-        else at = readClass(pattern, at, members);
+        else at = readClass(pattern, at);
         for (let byte = 0; byte < BYTE_VALUES; byte++) if (members[byte]) this.accept(step, byte);
       } else {
         const byte = symbol === ESCAPE && at < pattern.length ? pattern[at++] : symbol;
-        this.accept(step, byte);
         if (stars.length === 0 && prefix.length === step) prefix.push(byte);
+        else this.accept(step, byte);
       }
       step++;
     }
+    effort.steps += prefix.length;
     this.stepCount = step;
-    this.prefix = Uint8Array.from(prefix);
+    this.prefix = new Uint8Array(prefix);
   }
 
   matches(subject: Uint8Array): boolean {
@@ -102,12 +106,18 @@ export class Glob {
 
   private accept(step: number, byte: number): void {
     effort.steps++;
+    // Most patterns are a prefix and a star, and making the table would be most of their cost.
+    if (this.accepted === NO_WORDS) this.accepted = new Int32Array(BYTE_VALUES * this.rowWords);
     this.accepted[byte * this.rowWords + (step >> 5)] |= 1 << step;
   }
 
   private matchesAt(subject: Uint8Array, start: number, firstStep: number, endStep: number): boolean {
+    const { prefix, accepted, rowWords } = this;
     for (let step = firstStep, at = start; step < endStep; step++, at++) {
-      if (!(this.accepted[subject[at] * this.rowWords + (step >> 5)] & (1 << step))) return false;
+      const byte = subject[at];
+      const fits =
+        step < prefix.length ? byte === prefix[step] : accepted[byte * rowWords + (step >> 5)] & (1 << step);
+      if (!fits) return false;
     }
     return true;
   }

@@ -37,7 +37,9 @@ export class Topics {
 
   /** Throws unless all of the subscriptions fit. */
   checkRoom(subscriber: Subscriber, kind: Kind, names: readonly string[]): void {
-    const added = [...new Set(names)].filter((name) => !subscriber.names[kind].has(name));
+    const added = (names.length > 1 ? [...new Set(names)] : names).filter(
+      (name) => !subscriber.names[kind].has(name),
+    );
     if (this.bytes + weightOf(added, SUBSCRIPTION_OVERHEAD_BYTES) > SUBSCRIPTION_BYTES_MAX) {
       throw new ReplyError("ERR max number of subscriptions reached");
     }

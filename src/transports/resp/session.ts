@@ -1,6 +1,7 @@
 /** One client's conversation in RESP, whatever carries its bytes. Commands on the connection itself go to handlers/. */
 import { isSameSecret } from "../../access/signer.ts";
 import { fromText } from "../../bytes/bytes.ts";
+import { ByteWriter } from "../../bytes/writer.ts";
 import type { Command } from "../../commands/command.ts";
 import { resolve } from "../../commands/table.ts";
 import { Arguments } from "../../protocol/arguments.ts";
@@ -55,7 +56,7 @@ export class Session {
   hasQuit = false;
   /** What waits for `flush`: items, and after them, commands of the SUBSCRIBE family. */
   readonly agenda = new Agenda();
-  readonly changes = new RespWriter(0);
+  readonly changes = new ByteWriter(0);
   private readonly client: Client;
   private readonly args = new Arguments();
 
@@ -149,7 +150,7 @@ export class Session {
   answerQueued(command: Uint8Array): Uint8Array | Promise<Uint8Array> | undefined {
     const args = argumentsOf(command);
     const handler = handlers[resolve(args).name];
-    return handler && (this.answer(handler, args) as Uint8Array | Promise<Uint8Array>);
+    return handler && (this.answer(handler, args, command) as Uint8Array | Promise<Uint8Array>);
   }
 
   /** RESP2 cannot tell a message from a reply, so it allows a subscriber only a few commands. */
@@ -219,8 +220,8 @@ export class Session {
     }
     if (!handler) return new Forwarded(bytes);
     if (handler.changesCaller && this.agenda.hasCommands)
-      return this.flush().then(() => this.answer(handler, args));
-    return this.answer(handler, args);
+      return this.flush().then(() => this.answer(handler, args, bytes));
+    return this.answer(handler, args, bytes);
   }
 
   private enqueue(bytes: Uint8Array, command: Command, args: Arguments): Uint8Array {
@@ -244,9 +245,9 @@ export class Session {
     return errorReply(error);
   }
 
-  private answer(handler: Handler, args: Arguments): Answer | Promise<Answer> {
+  private answer(handler: Handler, args: Arguments, bytes: Uint8Array): Answer | Promise<Answer> {
     try {
-      const result = handler.run(this, args);
+      const result = handler.run(this, args, bytes);
       if (result instanceof Promise) return result.then((given) => this.encode(given)).catch(errorReply);
       return this.encode(result);
     } catch (error) {

@@ -28,7 +28,7 @@ export interface Handler {
   /** It may change the token or the protocol, so earlier commands for the shards are run first. */
   readonly changesCaller?: boolean;
   /** Earlier commands may not have run yet: `session.flush` runs them. */
-  run(session: Session, args: Arguments): Reply | Forwarded | Promise<Reply | Forwarded>;
+  run(session: Session, args: Arguments, command: Uint8Array): Reply | Forwarded | Promise<Reply | Forwarded>;
 }
 
 /** By the name in the command table. */

@@ -54,19 +54,17 @@ export function changesSubscriptions(args: Arguments): boolean {
   }
 }
 
-function handlerFor(name: string): Handler {
-  return {
-    refusesQueue: true,
-    worksSubscribed: true,
-    run({ changes }, args) {
-      changes.command([name, ...args.list()]);
-      return NO_REPLY;
-    },
-  };
-}
+const change: Handler = {
+  refusesQueue: true,
+  worksSubscribed: true,
+  run({ changes }, _args, command) {
+    changes.bytes(command);
+    return NO_REPLY;
+  },
+};
 
 export const listeningHandlers: Handlers = {
-  ...Object.fromEntries(CHANGES.map((name) => [name, handlerFor(name)])),
+  ...Object.fromEntries(CHANGES.map((name) => [name, change])),
   MONITOR: {
     refusesQueue: true,
     async run(session) {
