@@ -74,7 +74,9 @@ export class Keyspace implements SlotOwner {
   /** The number of keys that have not expired. */
   get size(): number {
     const { store } = this;
-    return store.count(DIRECTORY_START, DIRECTORY_END) - store.count(EXPIRIES, expiryKey(this.now, EMPTY));
+    // The directory starts the tree, and the expiry index follows it.
+    const records = store.rank(DIRECTORY_END);
+    return records - (store.rank(expiryKey(this.now, EMPTY)) - records);
   }
 
   /** The number of keys that will expire. */

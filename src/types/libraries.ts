@@ -28,6 +28,9 @@ export interface StoredLibrary {
   readonly source: Uint8Array;
 }
 
+const listingWriter = new ByteWriter();
+const entryWriter = new ByteWriter();
+
 const functionEntry = (name: string): string => FUNCTION + name.toLowerCase();
 
 export class Libraries {
@@ -45,15 +48,18 @@ export class Libraries {
     return this.shared.count(FUNCTION);
   }
 
-  *names(): Generator<string> {
-    for (const entry of this.shared.names(LIBRARY)) yield entry.slice(LIBRARY.length);
+  names(): string[] {
+    const names: string[] = [];
+    for (const entry of this.shared.names(LIBRARY)) names.push(entry.slice(LIBRARY.length));
+    return names;
   }
 
   library(name: string): StoredLibrary | undefined {
     const entry = this.shared.get(LIBRARY + name);
     if (!entry) return undefined;
     const reader = new ByteReader(entry);
-    const functionNames = Array.from({ length: reader.varint() }, () => toText(reader.sized()));
+    const functionNames: string[] = [];
+    for (let left = reader.varint(); left > 0; left--) functionNames.push(toText(reader.sized()));
     return { functionNames, source: entry.subarray(reader.offset) };
   }
 
@@ -68,10 +74,10 @@ export class Libraries {
 
   /** Neither the library nor any of its functions may exist. */
   add(library: string, source: Uint8Array, functions: readonly StoredFunction[]): void {
-    const listing = new ByteWriter().varint(functions.length);
+    const listing = listingWriter.clear().varint(functions.length);
     for (const { name, sha, flags, description } of functions) {
       listing.sized(fromText(name));
-      const entry = new ByteWriter().sized(fromText(name)).sized(fromText(library)).sized(fromText(sha));
+      const entry = entryWriter.clear().sized(fromText(name)).sized(fromText(library)).sized(fromText(sha));
       entry.byte(flags);
       if (description !== undefined) entry.sized(fromText(description));
       this.shared.set(functionEntry(name), entry.take());

@@ -108,6 +108,13 @@ describeContract("strings", {
     ["SETRANGE word -1 x", error("ERR offset is out of range")],
     ["SETRANGE word 536870912 x", error("ERR string exceeds maximum allowed size (proto-max-bulk-len)")],
   ],
+  "digests a string whose chunks are full, dense and absent": [
+    ["SETBIT zeros 799999 0", 0],
+    ["BITOP NOT long zeros", 100_000],
+    ["SETRANGE long 70000 dense", 100_000],
+    ["SETRANGE long 150000 end", 150_003],
+    ["DIGEST long", "28ab97578e822e5a"],
+  ],
   "answers about a string larger than a reply": [
     ["SETRANGE long 20000000 end", 20_000_003],
     ["DIGEST long", "056da1f6a476a2b7"],

@@ -69,8 +69,10 @@ const load = defineCommand({
   },
 });
 
+const FLAG_REPLIES = FLAG_NAMES.map((each) => new Status(each));
+
 function describeFunction({ name, description, flags }: StoredFunction): Reply {
-  const flagNames = FLAG_NAMES.filter((each) => flags & flagNamed(each)).map((each) => new Status(each));
+  const flagNames = FLAG_REPLIES.filter((_, bit) => flags & (1 << bit));
   return map("name", name, "description", description ?? null, "flags", new Shaped("set", flagNames));
 }
 

@@ -27,6 +27,9 @@ const REMEMBERED_BYTES_MAX = 2 * MIB;
 /** What a group takes for each key, with the growth that it keeps alive. */
 const MEMBER_BYTES = 256;
 
+/** Fewer are copied out of their pages and unpacked in less time than merging them in place takes to set up. */
+const MERGED_IN_PLACE_KEYS_MIN = 4;
+
 const JOURNALED_SOURCES_MAX = 32;
 
 const NOT_MERGED = -1;
@@ -143,7 +146,7 @@ function addAfresh(union: Union, db: Keyspace, keys: Arguments, count: number): 
   const bodies: PagedBody[] = [];
   for (let place = 0; place < count; place++) {
     const sketch = openSketch(db, keys.at(keys.position + place));
-    const body = sketch.pagedBody;
+    const body = count >= MERGED_IN_PLACE_KEYS_MIN ? sketch.pagedBody : undefined;
     if (body) bodies.push(body);
     else sketch.addTo(union);
   }

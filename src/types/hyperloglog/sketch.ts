@@ -143,7 +143,9 @@ export class Sketch {
   }
 
   addTo(union: Union): void {
-    if (this.exists) union.addDraft(this.draft());
+    const { slot } = this;
+    if (this.pagedBody) union.addStored(slot.record, slot.payloadOffset + HEADER_BYTES);
+    else if (this.exists) union.addDraft(this.draft());
   }
 
   /**
@@ -184,7 +186,7 @@ export class Sketch {
 
   private unpacked(): Union {
     const union = new Union(this.heap);
-    union.addDraft(this.draft());
+    this.addTo(union);
     return union;
   }
 

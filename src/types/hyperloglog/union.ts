@@ -1,5 +1,6 @@
 import type { Heap } from "../../kernels/heap.ts";
 import type { Integer } from "../../numbers/integer.ts";
+import type { Value } from "../../storage/cells.ts";
 import { PAGE_BYTES } from "../../storage/pool.ts";
 import type { Draft } from "./draft.ts";
 import { estimate } from "./estimate.ts";
@@ -54,6 +55,12 @@ export class Union {
     kernels.joinPlanes(PLANES_ADDRESS);
     this.mergeFirstPlane();
     return bytes.subarray(PLANES_ADDRESS, PLANES_ADDRESS + DENSE_BODY_BYTES);
+  }
+
+  /** Adds the dense body that a value has from an offset on. */
+  addStored(value: Value, offset: number): void {
+    value.copyTo(offset, offset + DENSE_BODY_BYTES, this.heap.bytes, PLANES_ADDRESS);
+    this.mergeFirstPlane();
   }
 
   addDenseBody(body: Uint8Array): void {
