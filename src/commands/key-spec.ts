@@ -25,7 +25,9 @@ export const firstKey: KeySpec = keyRange(1, 1);
 export const allKeys: KeySpec = keyRange(1, -1);
 
 export function positionsFrom(first: number, count: number, step = 1): number[] {
-  return Array.from({ length: count }, (_, index) => first + index * step);
+  const positions: number[] = [];
+  for (let index = 0; index < count; index++) positions.push(first + index * step);
+  return positions;
 }
 
 /** Keys that follow their own count, which is at position `at`, besides any `fixed` ones. */

@@ -12,6 +12,8 @@ import type { TreeSearch } from "./tree-search.ts";
 /** The entries that are measured in a leaf, for each leaf that may be read. */
 const ENTRIES_PER_SAMPLE = 4;
 
+const lowEdge = new Path();
+
 /** Samples are taken from the middles of equal strides. */
 function middleOf(part: number, stride: number): number {
   return ((part + 0.5) * stride) | 0;
@@ -66,7 +68,7 @@ class Scales {
 
 /** Reads about `samples` leaves besides those at the two ends. With Infinity it is exact. */
 export function weighRange(tree: TreeSearch, from: Uint8Array, to: Uint8Array, samples: number): number {
-  const low = new Path().follow(tree.locate(from));
+  const low = lowEdge.follow(tree.locate(from));
   const scales = new Scales(tree.pager, samples * ENTRIES_PER_SAMPLE);
   return Math.round(scales.weigh(tree.root, 0, samples, low, tree.locate(to)));
 }

@@ -149,6 +149,24 @@ function serveNothing(group: Group, consumer: Uint8Array, read: Read): void {
   entriesFor(group, consumer, read).next();
 }
 
+/** Not declared in its caller, since each new generator function costs V8 a prototype of its own. */
+function* replies(
+  reads: readonly Read[],
+  groupOf: (read: Read) => Group,
+  firstServed: Read,
+  consumer: Uint8Array,
+): Generator<Reply> {
+  for (const read of reads) {
+    const group = groupOf(read);
+    if (read === firstServed || isServed(group, read)) {
+      yield read.key;
+      yield entriesFor(group, consumer, read);
+    } else {
+      serveNothing(group, consumer, read);
+    }
+  }
+}
+
 /** Without a server, it leaves dead letters where they are. */
 function readGroup(db: Keyspace, args: Arguments, server?: Server): Reply | Blocked {
   let options = readReadOptions(args, db.now, true);
@@ -177,17 +195,9 @@ function readGroup(db: Keyspace, args: Arguments, server?: Server): Reply | Bloc
   const groupOf = (read: Read) => (read === reads[0] ? (firstGroup as Group) : open(read.key));
   const firstServed = reads.find((read) => isServed(groupOf(read), read));
 
-  function* replies(consumer: Uint8Array): Generator<Reply> {
-    for (const read of reads) {
-      const group = groupOf(read);
-      if (read === firstServed || isServed(group, read)) yield* [read.key, entriesFor(group, consumer, read)];
-      else serveNothing(group, consumer, read);
-    }
-  }
-
   if (firstServed) {
     checkBacklogSize(groupOf(firstServed), firstServed);
-    return new Shaped("entries", replies(reader.consumer));
+    return new Shaped("entries", replies(reads, groupOf, firstServed, reader.consumer));
   }
   for (const read of reads) serveNothing(groupOf(read), reader.consumer, read);
   if (timeoutMilliseconds === undefined) return NULL_ARRAY;

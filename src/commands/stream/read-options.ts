@@ -18,16 +18,22 @@ export interface ReadOptions {
   streamCount: number;
 }
 
-/** How many arguments follow each option's word. */
-const OPERANDS: Readonly<Record<string, number>> = { COUNT: 1, BLOCK: 1, CLAIM: 1, GROUP: 2, NOACK: 0 };
+/** Each option's word, and how many arguments follow it. */
+const OPTIONS = Object.entries({ COUNT: 1, BLOCK: 1, CLAIM: 1, GROUP: 2, NOACK: 0 }).map(
+  ([word, operands]) => ({ word, operands }),
+);
+
+function optionAt(args: Arguments, position: number) {
+  return OPTIONS.find(({ word }) => args.is(position, word));
+}
 
 /** The position of the option or the STREAMS named `wanted`, if it comes before anything malformed. */
 function positionOf(args: Arguments, wanted: string): number | undefined {
   let at = 1;
   while (!args.is(at, wanted)) {
-    const option = Object.keys(OPERANDS).find((word) => args.is(at, word));
+    const option = optionAt(args, at);
     if (!option) return undefined;
-    at += 1 + OPERANDS[option];
+    at += 1 + option.operands;
   }
   return at;
 }
@@ -62,8 +68,10 @@ export function readReadOptions(args: Arguments, now: number, inGroup: boolean):
     acknowledges: true,
     streamCount: 0,
   };
-  for (let word = args.word(); word !== "STREAMS"; word = args.word()) {
-    if (!(args.remaining >= OPERANDS[word])) throw syntaxError();
+  while (!args.take("STREAMS")) {
+    const option = optionAt(args, args.position++);
+    if (!option || args.remaining < option.operands) throw syntaxError();
+    const { word } = option;
     if (word === "COUNT") options.count = Math.max(args.number(), 0) || Infinity;
     else if (word === "BLOCK") options.timeoutMilliseconds = readTimeout(args, now);
     else if (!inGroup) {

@@ -1,7 +1,7 @@
 import { fromText } from "../../bytes/bytes.ts";
 import type { Arguments } from "../../protocol/arguments.ts";
 import { ReplyError } from "../../protocol/errors.ts";
-import { NULL_ARRAY, Shaped } from "../../protocol/reply.ts";
+import { NULL_ARRAY, type Reply, Shaped } from "../../protocol/reply.ts";
 import type { Keyspace } from "../../types/keyspace.ts";
 import { MAX_ID, type StreamId, ZERO_ID } from "../../types/stream/id.ts";
 import { Stream } from "../../types/stream/stream.ts";
@@ -53,9 +53,10 @@ export const xread = defineCommand({
       const stream = findStream(db, key);
       return { key, stream, after: readStart(args, stream) };
     });
-    const replies = sources.flatMap(({ key, stream, after }) =>
-      stream?.hasEntryAfter(after) ? [key, rangeReply(stream, after.next() as StreamId, MAX_ID, count)] : [],
-    );
+    const replies: Reply[] = [];
+    for (const { key, stream, after } of sources)
+      if (stream?.hasEntryAfter(after))
+        replies.push(key, rangeReply(stream, after.next() as StreamId, MAX_ID, count));
     if (replies.length > 0) return new Shaped("entries", replies);
     if (timeoutMilliseconds === undefined) return NULL_ARRAY;
     return waitForNews(args, sources, timeoutMilliseconds);
