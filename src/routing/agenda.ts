@@ -1,9 +1,10 @@
 /** The items that a connection has gathered for its next call, so that a pipeline takes one call and one write. */
-import { fromText } from "../bytes/bytes.ts";
+import { fromText, joined } from "../bytes/bytes.ts";
 import { ByteWriter } from "../bytes/writer.ts";
 import { KIB } from "../limits.ts";
 import { isAnswered, itemEnd } from "../protocol/items.ts";
 import { replyEnd } from "../protocol/resp-reader.ts";
+import { SMALL_BYTES_MAX } from "../shard/messages.ts";
 
 /** Items are gathered up to here. One that is larger goes by itself. */
 export const GATHERED_BYTES_MAX = 64 * KIB;
@@ -46,9 +47,6 @@ class Known implements Deferred {
   }
 }
 
-/** For what is written in one synchronous step. */
-const scratch = new ByteWriter(16 * KIB);
-
 /** Items on their way. */
 export class Dispatch {
   readonly items: Uint8Array;
@@ -56,21 +54,19 @@ export class Dispatch {
   private nextPlace = 0;
   /** Where the item that is next to be answered begins. */
   private offset = 0;
-  private withheld: Uint8Array | undefined = undefined;
+  private withheld: Uint8Array[] = [];
 
   constructor(items: Uint8Array, places: readonly Place[] = []) {
     this.items = items;
     this.places = places;
   }
 
-  /** What to send the client for the next whole replies. */
-  edit(replies: Uint8Array): Uint8Array {
-    const { items, places, withheld } = this;
-    if (this.nextPlace === places.length && !withheld) return replies;
-    scratch.clear();
-    if (withheld) scratch.bytes(withheld);
-    let withheldFrom = withheld && 0;
-    let copied = 0;
+  /** What to write to the client, given the next whole replies. Large ones are not copied. */
+  edit(replies: Uint8Array): Uint8Array[] {
+    const { items, places, withheld: pieces } = this;
+    if (this.nextPlace === places.length && pieces.length === 0) return [replies];
+    let withheldFrom = pieces.length > 0 ? 0 : undefined;
+    let taken = 0;
     for (
       let at = 0;
       at < replies.length && (this.nextPlace < places.length || withheldFrom !== undefined);
@@ -78,10 +74,10 @@ export class Dispatch {
       const end = replyEnd(replies, at);
       const place: Place | undefined = places[this.nextPlace];
       if (place?.offset === this.offset) {
-        scratch.range(replies, copied, at);
-        if (place.deferred.waitsForNext) withheldFrom ??= scratch.length;
-        scratch.bytes(place.deferred.reply(replies.subarray(at, end)));
-        copied = end;
+        if (at > taken) pieces.push(replies.subarray(taken, at));
+        if (place.deferred.waitsForNext) withheldFrom ??= pieces.length;
+        pieces.push(place.deferred.reply(replies.subarray(at, end)));
+        taken = end;
         this.nextPlace++;
       } else if (!isAnswered(items, this.offset)) {
         withheldFrom = undefined;
@@ -89,11 +85,13 @@ export class Dispatch {
       this.offset = itemEnd(items, this.offset);
       at = end;
     }
-    const edited = scratch.range(replies, copied, replies.length).takeOwned();
-    this.withheld = withheldFrom === undefined ? undefined : edited.subarray(withheldFrom);
-    return edited.subarray(0, withheldFrom);
+    pieces.push(replies.subarray(taken));
+    this.withheld = pieces.splice(withheldFrom ?? pieces.length);
+    return replies.length > SMALL_BYTES_MAX ? pieces : [joined(pieces)];
   }
 }
+
+const scratch = new ByteWriter(16 * KIB);
 
 export class Agenda {
   /** Whether any of it may need a shard. */

@@ -63,6 +63,35 @@ describe("a pipelined WATCH", () => {
     ]);
   });
 
+  it("keeps its place among large replies", async () => {
+    const [client, large] = [await skerry.connect(), "x".repeat(1_500_000)];
+    await skerry.call("SET", "a", large);
+    const commands = words(
+      "GET a",
+      "WATCH a",
+      "GET a",
+      "CLIENT GETNAME",
+      "MULTI",
+      "CLIENT GETNAME",
+      "GET a",
+      "EXEC",
+    );
+    const replies = (await client.pipeline(commands)).flatMap(plain);
+    expect(replies.map((reply) => (reply === large ? "large" : reply))).toEqual([
+      ...["large", "OK", "large", null],
+      ...["OK", "QUEUED", "QUEUED", null, "large"],
+    ]);
+  });
+
+  it("is dropped with its transaction when the client leaves while it is blocked before it", async () => {
+    const listener = listenerOn(await skerry.connect());
+    listener.send("BLPOP list 0", "WATCH a", "GET a", "MULTI", "SET a 1", "EXEC");
+    await skerry.blockedClients(1);
+    listener.client.close();
+    await skerry.blockedClients(0);
+    expect(await skerry.call("EXISTS", "a")).toBe(0);
+  });
+
   it("is not answered before the EXEC that it starts with", () => {
     const [agenda, watching] = [new Agenda(), new Watching()];
     agenda.addCommands(encodeCommands(words("GET a")));
@@ -73,7 +102,7 @@ describe("a pipelined WATCH", () => {
     agenda.addCommands(encodeCommands(words("EXEC", "PING")));
     const dispatch = agenda.take();
     const sent = ["$-1\r\n+OK\r\n", "+OK\r\n", "", "*0\r\n", "+PONG\r\n"].map((replies) =>
-      toText(dispatch.edit(fromText(replies))),
+      dispatch.edit(fromText(replies)).map(toText).join(""),
     );
     expect(sent).toEqual(["$-1\r\n", "", "", "+OK\r\n+OK\r\n*0\r\n", "+PONG\r\n"]);
   });

@@ -94,7 +94,7 @@ export class Session {
   async flush(): Promise<void> {
     if (this.agenda.bytes > 0) {
       const dispatch = this.agenda.take();
-      await (this.link ? this.forward(dispatch) : this.client.send(dispatch.edit(dispatch.items.slice())));
+      await (this.link ? this.forward(dispatch) : this.send(dispatch.edit(dispatch.items.slice())));
     }
     if (this.changes.length > 0) await this.changeListening(this.changes.takeOwned(), false);
   }
@@ -187,9 +187,12 @@ export class Session {
 
   private gather(answer: Answer): Promise<void> | undefined {
     const { agenda } = this;
-    if (answer instanceof Uint8Array) agenda.addReply(answer);
-    else if (answer.item.length < GATHERED_BYTES_MAX) agenda.addCommands(answer.item);
-    else return this.flush().then(() => this.forward(new Dispatch(answer.item)));
+    const isReply = answer instanceof Uint8Array;
+    const bytes = isReply ? answer : answer.item;
+    if (bytes.length >= GATHERED_BYTES_MAX)
+      return this.flush().then(() => (isReply ? this.client.send(bytes) : this.forward(new Dispatch(bytes))));
+    if (isReply) agenda.addReply(bytes);
+    else agenda.addCommands(bytes);
     return agenda.bytes + this.changes.length > GATHERED_BYTES_MAX ? this.flush() : undefined;
   }
 
@@ -197,9 +200,15 @@ export class Session {
     const { client } = this;
     const pipeline = new Pipeline(this.link as Link, client, dispatch.items);
     while (!pipeline.done && !client.hasFailed) {
-      const backlog = client.send(dispatch.edit(await pipeline.next()));
+      const backlog = this.send(dispatch.edit(await pipeline.next()));
       if (backlog) await backlog;
     }
+  }
+
+  private send(pieces: readonly Uint8Array[]): Promise<void> | undefined {
+    let backlog: Promise<void> | undefined;
+    for (const piece of pieces) backlog = this.client.send(piece);
+    return backlog;
   }
 
   /** What takes a command's place: itself, its reply, or a whole transaction. */

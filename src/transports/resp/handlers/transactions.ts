@@ -33,18 +33,26 @@ async function runWithLocalCommands(session: Session): Promise<Reply> {
   }
 }
 
+/** Whether the watches that wait in the agenda can start with this EXEC. A large or mixed one is sent apart from it. */
+function startsWatches({ queue, agenda, state }: Session): boolean {
+  return (
+    !queue.watching.isUndecided(agenda) && !state.hasQueuedLocal && queue.bytes <= GATHERED_BYTES_MAX / 2
+  );
+}
+
+async function execOnceWatching(session: Session): Promise<Reply | Forwarded> {
+  await session.flush();
+  // A WATCH is left unrun only if its client has gone, and then so is this.
+  return session.queue.watching.hasPending ? NO_REPLY : exec(session);
+}
+
 function exec(session: Session): Forwarded | Promise<Reply | Forwarded> {
-  const { queue, agenda } = session;
+  const { queue } = session;
   const { transaction, hasQueuedLocal } = session.state;
   if (transaction === "none") throw new ReplyError("ERR EXEC without MULTI");
+  if (queue.watching.hasPending && !startsWatches(session)) return execOnceWatching(session);
   if (transaction === "open" && hasQueuedLocal)
     return runWithLocalCommands(session).finally(() => session.endTransaction());
-  // A large transaction is sent apart from the agenda.
-  if (
-    queue.watching.isUndecided(agenda) ||
-    (queue.watching.hasPending && queue.bytes > GATHERED_BYTES_MAX / 2)
-  )
-    return session.flush().then(() => exec(session));
   try {
     if (transaction === "doomed")
       throw new ReplyError("EXECABORT Transaction discarded because of previous errors.");
