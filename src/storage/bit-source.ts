@@ -2,6 +2,7 @@
 
 import { prefixEnd, readUint } from "../bytes/bytes.ts";
 import { EFFORT, spend } from "../effort.ts";
+import { MIB } from "../limits.ts";
 import { readValue, type Value } from "./cells.ts";
 import { CHUNK_BYTES, chunkKey, plainBits, spareAddress } from "./chunk.ts";
 import { Node } from "./node.ts";
@@ -20,8 +21,10 @@ export interface BitSource {
 /** Above every chunk's index. */
 export const FINISHED = 65_536;
 
-/** Chunks that all the readers of one operation list ahead. A sparse one may take 2 KiB. */
-const LISTED_CHUNKS_MAX = 2048;
+/** What all the readers of one operation hold of the chunks ahead, and what one takes beside its positions. */
+const LISTED_BYTES_MAX = 2 * MIB;
+const DENSE_ENTRY_BYTES = 16;
+const SPARSE_ENTRY_BYTES = 160;
 
 /**
  * An operation on more than the pool holds keeps no more than this share of it. The rest of its pages pass through a
@@ -94,7 +97,6 @@ class StoredReader implements ChunkReader {
   private unlisted: number;
   private readonly indexes: number[] = [];
   private readonly chunks: (number | Value)[] = [];
-  private listed = 0;
   private position = -1;
   private lastPage = 0;
   /** Pages that it has loaded and will not leave in memory. */
@@ -114,8 +116,8 @@ class StoredReader implements ChunkReader {
   }
 
   advance(): void {
-    if (++this.position === this.listed && this.unlisted > 0) this.listMore();
-    this.index = this.position < this.listed ? this.indexes[this.position] : FINISHED;
+    if (++this.position === this.indexes.length && this.unlisted > 0) this.listMore();
+    this.index = this.position < this.indexes.length ? this.indexes[this.position] : FINISHED;
   }
 
   bits(spare: number): number {
@@ -139,7 +141,7 @@ class StoredReader implements ChunkReader {
     const { capacity } = pager.pool;
     const { readers, chunks, pagesRead } = this.pass;
     for (const passed of this.passing) pager.forget(passed);
-    const end = Math.min(this.position + Math.max(pager.readAheadFor(readers), 1), this.listed);
+    const end = Math.min(this.position + Math.max(pager.readAheadFor(readers), 1), this.indexes.length);
     const coming = this.chunks
       .slice(this.position, end)
       .filter((each): each is number => typeof each === "number" && !pager.isResident(each));
@@ -153,22 +155,24 @@ class StoredReader implements ChunkReader {
     const { bytes } = pager.heap;
     const { leaf, index: first } = this.tree.nearest(chunkKey(this.prefix, this.index + 1), 1, true) as Path;
     const node = new Node(pager.heap, pager.read(leaf).address);
-    const count = Math.min(
-      node.count - first,
-      this.unlisted,
-      Math.ceil(LISTED_CHUNKS_MAX / this.pass.readers),
-    );
-    for (let place = 0, cell = first; place < count; place++, cell++) {
+    const end = Math.min(node.count, first + this.unlisted);
+    let place = 0;
+    for (
+      let cell = first, room = LISTED_BYTES_MAX / this.pass.readers;
+      cell < end && room > 0;
+      place++, cell++
+    ) {
       const keyAddress = node.valueAddress(cell) + node.valueLength(cell);
       const page = node.valueOverflows(cell) ? firstPageOf(bytes, keyAddress) : 0;
       this.indexes[place] = readUint(bytes, keyAddress + this.prefix.length, 2);
       this.chunks[place] = page || readValue(pager, node, cell);
+      room -= page ? DENSE_ENTRY_BYTES : SPARSE_ENTRY_BYTES + node.valueLength(cell);
       // Noting the use of pages together costs a fraction of what it does between two kernels.
       if (pager.isResident(page)) pager.read(page);
     }
-    this.listed = count;
+    this.indexes.length = this.chunks.length = place;
     this.position = 0;
-    this.unlisted -= count;
+    this.unlisted -= place;
   }
 }
 
