@@ -17,7 +17,6 @@ import { Elsewhere } from "./elsewhere.ts";
 import {
   COUNTERS,
   DIRECTORY_END,
-  DIRECTORY_START,
   directoryKey,
   EXPIRIES,
   EXPIRY_PREFIX_BYTES,

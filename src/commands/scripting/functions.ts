@@ -2,7 +2,7 @@
 import { fromText, toText } from "../../bytes/bytes.ts";
 import type { Glob } from "../../bytes/glob.ts";
 import { FUNCTION_TEXT_BYTES_MAX } from "../../limits.ts";
-import { FLAG_NAMES, flagNamed } from "../../lua/flags.ts";
+import { FLAG_NAMES } from "../../lua/flags.ts";
 import type { Arguments } from "../../protocol/arguments.ts";
 import { quoted, ReplyError } from "../../protocol/errors.ts";
 import { OK, type Reply, Shaped, Status } from "../../protocol/reply.ts";
