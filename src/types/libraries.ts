@@ -67,7 +67,13 @@ export class Libraries {
     const entry = this.shared.get(functionEntry(wanted));
     if (!entry) return undefined;
     const reader = new ByteReader(entry);
-    const text = () => toText(reader.sized());
+    // Making text once costs less than making it for each field.
+    const whole = toText(entry);
+    const text = () => {
+      const length = reader.varint();
+      reader.offset += length;
+      return whole.slice(reader.offset - length, reader.offset);
+    };
     const [name, library, sha] = [text(), text(), text()];
     return { name, library, sha, flags: reader.byte(), description: reader.done ? undefined : text() };
   }
