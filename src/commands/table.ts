@@ -23,14 +23,7 @@ import { sortedSetCommands } from "./sorted-set/index.ts";
 import { streamCommands } from "./stream/index.ts";
 import { readGroupOnly } from "./stream/read-group.ts";
 import { stringCommands } from "./string/index.ts";
-import {
-  giveReply,
-  runOnce,
-  runTransaction,
-  showWatch,
-  startWatches,
-  transactionCommands,
-} from "./transactions.ts";
+import { giveReply, runOnce, runTransaction, startWatches, transactionCommands } from "./transactions.ts";
 
 /** Every command, under Redis's name for its group. */
 export const groups: Readonly<Record<string, readonly Command[]>> = {
@@ -59,7 +52,6 @@ export const internalCommands: readonly Command[] = [
   giveReply,
   runOnce,
   startWatches,
-  showWatch,
   readGroupOnly,
   revokeToken,
   dropDatabase,

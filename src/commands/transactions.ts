@@ -6,7 +6,7 @@
  * The watches are what START-WATCHES replied (types/watches.ts).
  */
 import { eachItem, isAnswered } from "../protocol/items.ts";
-import { Encoded, NULL_ARRAY, OK, type Reply } from "../protocol/reply.ts";
+import { Encoded, NULL_ARRAY, type Reply } from "../protocol/reply.ts";
 import { RespWriter } from "../protocol/resp-writer.ts";
 import { Elsewhere } from "../types/elsewhere.ts";
 import { routingKeyOf } from "../types/receipts.ts";
@@ -45,16 +45,6 @@ export const startWatches = defineCommand({
     const slots = args.list().map((key) => db.slot(key));
     return slots.map((slot) => db.watches.start(slot));
   },
-});
-
-/** Stands for a WATCH that needs no stamps (routing/watching.ts). The Worker has checked its keys. */
-export const showWatch = defineCommand({
-  name: "SHOW-WATCH",
-  summary: "Does nothing but appear to monitors.",
-  syntax: "key [key ...]",
-  arity: -2,
-  keys: noKeys,
-  run: () => OK,
 });
 
 /** Keeps the place of a reply that the Worker has made, where that is more than a line. */

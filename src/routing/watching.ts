@@ -1,13 +1,9 @@
-/**
- * A client's watches. A pipelined WATCH waits in the agenda with the commands around it. If UNWATCH ends it before
- * they are sent, or EXEC follows with no other command between, no change could come in time to break it. It then
- * needs no stamp, and is only shown to monitors.
- */
+/** A client's watches. A pipelined WATCH waits in the agenda, and shares a call with the commands around it. */
 import { toText } from "../bytes/bytes.ts";
-import { showWatch, startWatches } from "../commands/transactions.ts";
+import { startWatches } from "../commands/transactions.ts";
 import { REQUEST_BYTES_MAX } from "../limits.ts";
 import { requestTooLarge } from "../protocol/errors.ts";
-import { argumentsOf, internalCommandOf, transientItemOf } from "../protocol/items.ts";
+import { argumentsOf, transientItemOf } from "../protocol/items.ts";
 import { bodyOf, eachReply, stringIn } from "../protocol/resp-reader.ts";
 import { ERROR_MARK } from "../protocol/resp-writer.ts";
 import { type Agenda, type Deferred, OK_LINE } from "./agenda.ts";
@@ -19,24 +15,19 @@ const WATCH_BYTES = 32;
 export type StartedWatches = ReadonlyMap<string, readonly Uint8Array[]>;
 
 class PendingWatch implements Deferred {
+  readonly item: Uint8Array;
   readonly bytes: number;
-  waitsForNext = false;
   /** Undefined once it has ended. */
   owner: Watching | undefined;
-  private readonly shown: Uint8Array;
 
   constructor(owner: Watching, keys: readonly Uint8Array[]) {
     this.owner = owner;
-    this.shown = transientItemOf([showWatch.name, ...keys]);
+    this.item = transientItemOf([startWatches.name, ...keys]);
     this.bytes = keys.reduce((sum, key) => sum + key.length + WATCH_BYTES, 0);
   }
 
   get keys(): Uint8Array[] {
-    return argumentsOf(this.shown).list();
-  }
-
-  item(): Uint8Array {
-    return this.owner ? internalCommandOf([startWatches.name, ...this.keys]) : this.shown;
+    return argumentsOf(this.item).list();
   }
 
   reply(given: Uint8Array): Uint8Array {
@@ -51,7 +42,6 @@ export class Watching {
   bytes = 0;
   /** Oldest first. */
   private readonly pending: PendingWatch[] = [];
-  private additionsBefore = 0;
 
   constructor(started?: StartedWatches) {
     this.started = new Map(started);
@@ -63,11 +53,6 @@ export class Watching {
     return new Set([...this.started.keys(), ...this.pending.flatMap(({ keys }) => keys.map(toText))]).size;
   }
 
-  /** Whether the agenda must be run before an EXEC can be made, since a command may have broken a watch in it. */
-  isUndecided(agenda: Agenda): boolean {
-    return this.hasPending && agenda.additions !== this.additionsBefore;
-  }
-
   get hasPending(): boolean {
     return this.pending.length > 0;
   }
@@ -75,15 +60,9 @@ export class Watching {
   add(agenda: Agenda, keys: readonly Uint8Array[]): void {
     const watch = new PendingWatch(this, keys);
     if (this.bytes + watch.bytes > REQUEST_BYTES_MAX) throw requestTooLarge();
-    if (!this.hasPending) this.additionsBefore = agenda.additions;
     agenda.defer(watch);
     this.pending.push(watch);
     this.bytes += watch.bytes;
-  }
-
-  /** For an EXEC that is the next command. A client that heard sooner could have a key changed before it. */
-  startWithNext(): void {
-    for (const watch of this.pending) watch.waitsForNext = true;
   }
 
   clear(): void {

@@ -1,11 +1,8 @@
 /** Commands on the connection itself, in pipelines, where they share calls with their neighbours. */
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { times } from "../../scripts/support/lists.ts";
-import { type Command, encodeCommands, RespError, text } from "../../scripts/support/resp-client.ts";
-import { fromText, toText } from "../../src/bytes/bytes.ts";
+import { type Command, RespError, text } from "../../scripts/support/resp-client.ts";
 import { CHANNEL_BYTES_MAX, KEY_BYTES_MAX } from "../../src/limits.ts";
-import { Agenda } from "../../src/routing/agenda.ts";
-import { Watching } from "../../src/routing/watching.ts";
 import { Dice } from "../support/dice.ts";
 import { listenerOn } from "../support/listener.ts";
 import { hasRedis, startRedis, startSkerry, type TestRedis, type TestSkerry } from "../support/servers.ts";
@@ -26,7 +23,7 @@ describe("a pipeline takes one call", () => {
   it.each([
     ["CLIENT ID", "INCR a", "CLIENT GETNAME", "CLIENT INFO"],
     ["WATCH a b", "GET a", "UNWATCH"],
-    ["WATCH a", "WATCH b", "MULTI", "INCR a", "EXEC"],
+    ["MULTI", "INCR a", "EXEC", "WATCH a", "GET a", "UNWATCH"],
   ])("with %s, %s and %s in it", async (...lines) => {
     const client = await skerry.connect();
     expect(await callsOf(() => client.pipeline(times(10, () => words(...lines)).flat()))).toBe(1);
@@ -40,12 +37,6 @@ describe("a pipeline takes one call", () => {
 });
 
 describe("a pipelined WATCH", () => {
-  it("writes no row if it has ended before it is sent", async () => {
-    const client = await skerry.connect();
-    const commands = words("WATCH a", "GET a", "UNWATCH", "WATCH b", "MULTI", "GET b", "EXEC");
-    expect(await growthOf("rows_written", () => client.pipeline(commands))).toBe(0);
-  });
-
   it("notices another client's change once it has been answered", async () => {
     const client = await skerry.connect();
     await client.pipeline(words("WATCH a", "UNWATCH", "WATCH b", "MULTI", "INCR c"));
@@ -90,21 +81,6 @@ describe("a pipelined WATCH", () => {
     listener.client.close();
     await skerry.blockedClients(0);
     expect(await skerry.call("EXISTS", "a")).toBe(0);
-  });
-
-  it("is not answered before the EXEC that it starts with", () => {
-    const [agenda, watching] = [new Agenda(), new Watching()];
-    agenda.addCommands(encodeCommands(words("GET a")));
-    watching.add(agenda, [fromText("b")]);
-    agenda.addReply(fromText("+OK\r\n"));
-    watching.startWithNext();
-    watching.clear();
-    agenda.addCommands(encodeCommands(words("EXEC", "PING")));
-    const dispatch = agenda.take();
-    const sent = ["$-1\r\n+OK\r\n", "+OK\r\n", "", "*0\r\n", "+PONG\r\n"].map((replies) =>
-      dispatch.edit(fromText(replies)).map(toText).join(""),
-    );
-    expect(sent).toEqual(["$-1\r\n", "", "", "+OK\r\n+OK\r\n*0\r\n", "+PONG\r\n"]);
   });
 });
 

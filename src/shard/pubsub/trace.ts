@@ -9,7 +9,7 @@ import { toText } from "../../bytes/bytes.ts";
 import { hexEscape } from "../../bytes/hex.ts";
 import { ByteWriter } from "../../bytes/writer.ts";
 import type { Command } from "../../commands/command.ts";
-import { runTransaction, showWatch, startWatches } from "../../commands/transactions.ts";
+import { runTransaction, startWatches } from "../../commands/transactions.ts";
 import { MONITORED_BYTES_MAX, MONITORED_COMMAND_BYTES_MAX } from "../../limits.ts";
 import type { Arguments } from "../../protocol/arguments.ts";
 import { INTERNAL_MARK } from "../../protocol/items.ts";
@@ -62,7 +62,7 @@ export class Trace {
     if (command.scope === "connection" || this.bytes > MONITORED_BYTES_MAX) return;
     let words: string[];
     if (command === runTransaction) words = ['"MULTI"'];
-    else if (command === startWatches || command === showWatch) words = ['"WATCH"', ...wordsOf(args, 1)];
+    else if (command === startWatches) words = ['"WATCH"', ...wordsOf(args, 1)];
     else if (args.mark === INTERNAL_MARK) return;
     else words = wordsOf(args, 0);
     this.add({ words: words.join(" "), isFromScript });

@@ -4,7 +4,6 @@ import { startWatches } from "../../../commands/transactions.ts";
 import { ReplyError } from "../../../protocol/errors.ts";
 import { Encoded, OK, type Reply } from "../../../protocol/reply.ts";
 import { isNull, succeeded } from "../../../protocol/resp-reader.ts";
-import { GATHERED_BYTES_MAX } from "../../../routing/agenda.ts";
 import type { Link } from "../../../routing/link.ts";
 import { runItem } from "../../../routing/pipeline.ts";
 import type { Session } from "../session.ts";
@@ -33,13 +32,7 @@ async function runWithLocalCommands(session: Session): Promise<Reply> {
   }
 }
 
-/** Whether the watches that wait in the agenda can start with this EXEC. A large or mixed one is sent apart from it. */
-function startsWatches({ queue, agenda, state }: Session): boolean {
-  return (
-    !queue.watching.isUndecided(agenda) && !state.hasQueuedLocal && queue.bytes <= GATHERED_BYTES_MAX / 2
-  );
-}
-
+/** EXEC takes along what WATCH was answered. */
 async function execOnceWatching(session: Session): Promise<Reply | Forwarded> {
   await session.flush();
   // A WATCH is left unrun only if its client has gone, and then so is this.
@@ -50,13 +43,12 @@ function exec(session: Session): Forwarded | Promise<Reply | Forwarded> {
   const { queue } = session;
   const { transaction, hasQueuedLocal } = session.state;
   if (transaction === "none") throw new ReplyError("ERR EXEC without MULTI");
-  if (queue.watching.hasPending && !startsWatches(session)) return execOnceWatching(session);
+  if (queue.watching.hasPending) return execOnceWatching(session);
   if (transaction === "open" && hasQueuedLocal)
     return runWithLocalCommands(session).finally(() => session.endTransaction());
   try {
     if (transaction === "doomed")
       throw new ReplyError("EXECABORT Transaction discarded because of previous errors.");
-    queue.watching.startWithNext();
     return new Forwarded(queue.toItem());
   } finally {
     session.endTransaction();
