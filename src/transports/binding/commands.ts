@@ -1,34 +1,19 @@
 /** Turns a caller's arrays into RESP commands. They come from another Worker, so their types are checked. */
 import { ARGUMENTS_MAX, REQUEST_BYTES_MAX } from "../../limits.ts";
 import { ReplyError, requestTooLarge } from "../../protocol/errors.ts";
-import { ARRAY_MARK, BULK_MARK, RespWriter } from "../../protocol/resp-writer.ts";
+import { ARRAY_MARK, RespWriter } from "../../protocol/resp-writer.ts";
 
 /** Lets a value of exactly the limit through, with the command around it. */
 const FRAMING_BYTES = 1024;
 
-const GUESSED_COMMAND_BYTES = 64;
-
 const encoder = new TextEncoder();
 
-/** Up to this length, a loop is quicker than the runtime's encoder. */
-const SHORT_TEXT_MAX = 256;
-
-function isShortAscii(text: string): boolean {
-  if (text.length > SHORT_TEXT_MAX) return false;
-  for (let index = 0; index < text.length; index++) if (text.charCodeAt(index) > 127) return false;
-  return true;
-}
-
-/** A string stands for one byte per character. */
-function bytesOf(argument: unknown): Uint8Array | string | undefined {
-  const type = typeof argument;
-  if (type === "string" || type === "bigint" || type === "boolean" || Number.isFinite(argument)) {
-    const text = String(argument);
-    return isShortAscii(text) ? text : encoder.encode(text);
-  }
+function bytesOf(argument: unknown): Uint8Array | undefined {
   if (ArrayBuffer.isView(argument))
     return new Uint8Array(argument.buffer, argument.byteOffset, argument.byteLength);
-  return argument instanceof ArrayBuffer ? new Uint8Array(argument) : undefined;
+  if (argument instanceof ArrayBuffer) return new Uint8Array(argument);
+  const isText = ["string", "bigint", "boolean"].includes(typeof argument) || Number.isFinite(argument);
+  return isText ? encoder.encode(String(argument)) : undefined;
 }
 
 /** Writes one command, or else returns why it cannot be run. */
@@ -40,13 +25,12 @@ function writeCommand(writer: RespWriter, command: unknown): string | undefined 
   writer.header(ARRAY_MARK, command.length);
   for (const argument of command) {
     const bytes = bytesOf(argument);
-    if (bytes === undefined) {
+    if (!bytes) {
       writer.length = start;
       return "ERR an argument must be a string, a finite number, a bigint, a boolean or bytes";
     }
     checkSize(writer.length + bytes.length);
-    if (typeof bytes === "string") writer.header(BULK_MARK, bytes.length).text(bytes).endLine();
-    else writer.bulk(bytes);
+    writer.bulk(bytes);
   }
   return undefined;
 }
@@ -60,7 +44,7 @@ export function itemsFrom(commands: unknown): Uint8Array {
   if (!Array.isArray(commands) || commands.length === 0) {
     throw new ReplyError("ERR a batch must be an array of one or more commands");
   }
-  const writer = new RespWriter(GUESSED_COMMAND_BYTES * Math.min(commands.length, 1000));
+  const writer = new RespWriter();
   for (const command of commands) {
     const refusal = writeCommand(writer, command);
     if (refusal) checkSize(writer.error(refusal).length);

@@ -10,9 +10,6 @@ import { ARRAY_MARK, BULK_MARK, CR, ERROR_MARK, INTEGER_MARK } from "../../proto
 const VALUE_BYTES = 24;
 const TYPED_ARRAY_BYTES = 160;
 
-/** A string that is cut from another keeps all of that alive. */
-const CUT_BYTES_MAX = 4 * MIB;
-
 const TOO_LARGE: Envelope = {
   error: `ERR max reply size exceeded. The command ran, but one call returns ${BINDING_REPLY_BYTES_MAX / MIB} MiB at most`,
 };
@@ -24,8 +21,6 @@ export class Envelopes {
   private readonly isBinary: boolean;
   private room = BINDING_REPLY_BYTES_MAX;
   private at = 0;
-  /** The replies that are being read, if they are all ASCII. Cutting a string is quicker than decoding each. */
-  private ascii: string | undefined = undefined;
 
   constructor(isBinary: boolean) {
     this.isBinary = isBinary;
@@ -33,8 +28,6 @@ export class Envelopes {
 
   /** A reply for which there is no room becomes an error, and leaves the room to those after it. */
   add(replies: Uint8Array): void {
-    const isCut = !this.isBinary && replies.length <= CUT_BYTES_MAX && isAscii(replies);
-    this.ascii = isCut ? decoder.decode(replies) : undefined;
     for (this.at = 0; this.at < replies.length; ) {
       const { at, room } = this;
       const value = this.read(replies);
@@ -52,12 +45,11 @@ export class Envelopes {
   private read(replies: Uint8Array): Value {
     const mark = replies[this.at];
     const start = this.at + 1;
-    let end = start;
-    while (replies[end] !== CR) end++;
+    const end = replies.indexOf(CR, start);
     this.at = end + 2;
     this.room -= VALUE_BYTES;
     if (mark === INTEGER_MARK) return parseInteger(replies, start, end) as number | bigint;
-    if (mark !== BULK_MARK && mark !== ARRAY_MARK) return this.text(replies, start, end);
+    if (mark !== BULK_MARK && mark !== ARRAY_MARK) return this.text(replies.subarray(start, end));
     const size = parseInteger(replies, start, end) as number;
     if (size < 0) return null;
     if (mark === ARRAY_MARK) {
@@ -65,21 +57,16 @@ export class Envelopes {
       while (values.length < size && this.room >= 0) values.push(this.read(replies));
       return values;
     }
-    const from = this.at;
+    const bytes = replies.subarray(this.at, this.at + size);
     this.at += size + 2;
-    if (!this.isBinary) return this.text(replies, from, from + size);
+    if (!this.isBinary) return this.text(bytes);
     this.room -= TYPED_ARRAY_BYTES + size;
     // A view would carry its whole buffer to the caller.
-    return this.room < 0 ? null : replies.slice(from, from + size);
+    return this.room < 0 ? null : bytes.slice();
   }
 
   /** One character past Latin-1 makes every character of a string take two bytes. */
-  private text(replies: Uint8Array, start: number, end: number): string | null {
-    if (this.ascii !== undefined) {
-      this.room -= end - start;
-      return this.ascii.slice(start, end);
-    }
-    const bytes = replies.subarray(start, end);
+  private text(bytes: Uint8Array): string | null {
     this.room -= isAscii(bytes) ? bytes.length : 2 * bytes.length;
     return this.room < 0 ? null : decoder.decode(bytes);
   }

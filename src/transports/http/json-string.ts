@@ -1,4 +1,3 @@
-import { fromText } from "../../bytes/bytes.ts";
 import type { ByteWriter } from "../../bytes/writer.ts";
 
 /** U+FFFD in UTF-8. */
@@ -32,7 +31,7 @@ export type StringForm = (
   end: number,
 ) => number;
 
-/** From this length it pays to make a view, for reading four bytes at a time or for the runtime's own encoder. */
+/** From this length it pays to make a view, for reading four bytes at a time. */
 const LONG_BYTES = 256;
 
 /** Passes over words of four bytes that are all ASCII and need no escape. */
@@ -69,26 +68,8 @@ export const writeAsText: StringForm = (out, bytes, start, pause, end) => {
   return at;
 };
 
-const BASE64_DIGITS = fromText("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/").slice();
-const PADDING = 61;
-
-const encoder = new TextEncoder();
-
 /** A pause before the end must lie a multiple of three bytes from the start. */
 export const writeAsBase64: StringForm = (out, bytes, start, pause) => {
-  let to = out.reserve(4 * Math.ceil((pause - start) / 3));
-  const { buffer } = out;
-  if (pause - start >= LONG_BYTES) {
-    encoder.encodeInto(bytes.subarray(start, pause).toBase64(), buffer.subarray(to, out.length));
-    return pause;
-  }
-  for (let at = start; at < pause; at += 3) {
-    const left = pause - at;
-    const bits = (bytes[at] << 16) | (left > 1 ? bytes[at + 1] << 8 : 0) | (left > 2 ? bytes[at + 2] : 0);
-    buffer[to++] = BASE64_DIGITS[bits >> 18];
-    buffer[to++] = BASE64_DIGITS[(bits >> 12) & 63];
-    buffer[to++] = left > 1 ? BASE64_DIGITS[(bits >> 6) & 63] : PADDING;
-    buffer[to++] = left > 2 ? BASE64_DIGITS[bits & 63] : PADDING;
-  }
+  out.text(bytes.subarray(start, pause).toBase64());
   return pause;
 };
