@@ -54,6 +54,8 @@ interface Pass {
   pagesRead: number;
 }
 
+const newPass = (readers: number): Pass => ({ readers, chunks: 0, pagesRead: 0 });
+
 class InlineReader implements ChunkReader {
   index = -1;
   readonly positions = undefined;
@@ -89,7 +91,7 @@ class InlineReader implements ChunkReader {
  * Lists many chunks of a leaf at once, a dense one as no more than its page's number. A cursor's step would
  * cost as much as combining the chunk, which pushes the tree out of the processor's cache each time.
  */
-class StoredReader implements ChunkReader {
+export class StoredReader implements ChunkReader {
   index = -1;
   private readonly tree: TreeReader;
   private readonly prefix: Uint8Array;
@@ -102,12 +104,18 @@ class StoredReader implements ChunkReader {
   /** Pages that it has loaded and will not leave in memory. */
   private passing: number[] = [];
 
-  constructor(tree: TreeReader, prefix: Uint8Array, pass: Pass) {
+  constructor(tree: TreeReader, prefix: Uint8Array, pass: Pass = newPass(1)) {
     this.tree = tree;
     this.prefix = prefix;
     this.pass = pass;
     this.unlisted = tree.count(prefix, prefixEnd(prefix));
     pass.chunks += this.unlisted;
+  }
+
+  /** The chunk's own page, if it is dense. */
+  get page(): number | undefined {
+    const chunk = this.chunks[this.position];
+    return typeof chunk === "number" ? chunk : undefined;
   }
 
   get positions(): Uint8Array | undefined {
@@ -178,7 +186,7 @@ class StoredReader implements ChunkReader {
 
 /** Readers that stand on their first chunks. The tree may be written to meanwhile, but not the sources. */
 export function openSources(tree: TreeReader, sources: readonly BitSource[]): ChunkReader[] {
-  const pass = { readers: sources.length, chunks: 0, pagesRead: 0 };
+  const pass = newPass(sources.length);
   return sources.map((source) => {
     const reader = source.chunked ? new StoredReader(tree, source.key, pass) : new InlineReader(tree, source);
     reader.advance();

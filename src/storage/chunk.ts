@@ -79,8 +79,8 @@ export function denseHead(ones: number): Uint8Array {
   return head;
 }
 
-export function setOnes(head: Uint8Array, ones: number): void {
-  writeUint(head, 0, 2, ones);
+export function setOnes(bytes: Uint8Array, ones: number, headOffset = 0): void {
+  writeUint(bytes, headOffset, 2, ones);
 }
 
 /** The stored form of the plain bits at `address`, which have `ones` > 0. It is a view of the work area. */

@@ -1,5 +1,7 @@
 /** What is done with a bitwise combination of whole strings: it is counted, or stored. */
 
+import { prefixEnd } from "../bytes/bytes.ts";
+import { FINISHED, StoredReader } from "./bit-source.ts";
 import {
   chunkKey,
   denseHead,
@@ -56,7 +58,7 @@ class DenseChunks {
 
   enter(): void {
     const { cell, waiting } = this;
-    this.tree.append(waiting.length / 3, (place) => {
+    this.tree.insertRun(waiting.length / 3, (place) => {
       setChunkIndex(cell.key, waiting[3 * place]);
       setOnes(cell.value, waiting[3 * place + 1]);
       setFirstPage(cell.value, waiting[3 * place + 2]);
@@ -66,14 +68,14 @@ class DenseChunks {
   }
 }
 
-/** Stores a combination as chunks under a prefix that is above every key, and returns its count of ones. */
-export function storeCombination(tree: Tree, prefix: Uint8Array, combination: Combination): number {
+/** Stores the chunks from the one that the combiner stands on, and returns their count of ones. */
+function storeRest(tree: Tree, prefix: Uint8Array, combiner: Combiner): number {
   const { pager } = tree;
   const dense = new DenseChunks(tree, prefix);
   let total = 0;
   // Each chunk is computed in a new page, which a dense one keeps, so that its bits are written once.
   let page = pager.allocate().page;
-  for (const combiner = new Combiner(tree, combination); combiner.next(); ) {
+  for (; !combiner.isFinished; combiner.next()) {
     const positions = combiner.mergePositions();
     const ones = positions ? positions.length / POSITION_BYTES : combiner.compute(pager.edit(page).address);
     total += ones;
@@ -89,4 +91,36 @@ export function storeCombination(tree: Tree, prefix: Uint8Array, combination: Co
   dense.enter();
   pager.free(page);
   return total;
+}
+
+/** Stores a combination as chunks under a prefix that has no entries, and returns its count of ones. */
+export function storeCombination(tree: Tree, prefix: Uint8Array, combination: Combination): number {
+  const combiner = new Combiner(tree, combination);
+  combiner.next();
+  return storeRest(tree, prefix, combiner);
+}
+
+/**
+ * The same in place of another string's chunks, which must not be a source. While the old and the new are dense at the
+ * same indexes, as when a result is worked out again, the new take the pages and entries of the old.
+ */
+export function replaceCombination(tree: Tree, prefix: Uint8Array, combination: Combination): number {
+  const { pager } = tree;
+  const combiner = new Combiner(tree, combination);
+  const old = new StoredReader(tree, prefix);
+  const counts: number[] = [];
+  let total = 0;
+  for (old.advance(); combiner.next() && combiner.index === old.index; old.advance()) {
+    const { page } = old;
+    if (page === undefined || pager.isCheckpointed(page) || !pager.isResident(page)) break;
+    const ones = combiner.compute(pager.edit(page).address);
+    if (!isDense(ones)) break;
+    counts.push(ones);
+    total += ones;
+  }
+  if (old.index < FINISHED) tree.deleteRange(chunkKey(prefix, old.index), prefixEnd(prefix));
+  tree.editHeads(prefix, counts.length, (address, place) =>
+    setOnes(pager.heap.bytes, counts[place], address),
+  );
+  return total + storeRest(tree, prefix, combiner);
 }

@@ -66,6 +66,10 @@ export class Combiner {
     this.readers = openSources(tree, sources);
   }
 
+  get isFinished(): boolean {
+    return this.index * CHUNK_BYTES >= this.length;
+  }
+
   /** Moves to the next chunk that may have ones. */
   next(): boolean {
     const { present, readers } = this;
@@ -74,7 +78,7 @@ export class Combiner {
     this.index = index;
     this.count = 0;
     for (const reader of readers) if (reader.index === index) present[this.count++] = reader;
-    return index * CHUNK_BYTES < this.length;
+    return !this.isFinished;
   }
 
   /** The chunk as a list of positions in the work area, if it is a fold of short lists. That saves laying them out. */

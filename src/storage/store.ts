@@ -8,12 +8,12 @@
  * Keys passed in must never be changed afterwards. Bytes that come back are copies. Ranges include `from` and
  * exclude `to`.
  */
-import { EMPTY } from "../bytes/bytes.ts";
+import { EMPTY, prefixEnd } from "../bytes/bytes.ts";
 import { EFFORT, effort, spend } from "../effort.ts";
 import { countGrid } from "./bit-grid.ts";
 import type { BitSource } from "./bit-source.ts";
 import type { Decoder, Value } from "./cells.ts";
-import { computeCombination, countCombination, storeCombination } from "./combine.ts";
+import { computeCombination, countCombination, replaceCombination, storeCombination } from "./combine.ts";
 import type { Combination } from "./combiner.ts";
 import { Cursor } from "./cursor.ts";
 import { replay } from "./effects.ts";
@@ -211,11 +211,22 @@ export class Store extends Ledger {
     this.durable.applyBulk(() => this.tree.copy(from, to));
   }
 
-  /** Stores a combination as chunks under a prefix that is above every key, journaling the recipe. Returns its ones. */
+  /** Stores a combination as chunks under an unused prefix, journaling the recipe. Returns its ones. */
   storeCombination(prefix: Uint8Array, combination: Combination): number {
     this.undoLog?.beforeFilling(prefix);
     this.effects.combine(prefix, combination);
     return this.durable.applyBulk(() => storeCombination(this.tree, prefix, combination));
+  }
+
+  /** As deleting the chunks under a prefix, which no source has, and storing a combination there. */
+  replaceCombination(prefix: Uint8Array, combination: Combination): number {
+    const end = prefixEnd(prefix);
+    this.observer?.(prefix);
+    this.undoLog?.beforeDeleteRange(this.tree, prefix, end);
+    this.undoLog?.beforeFilling(prefix);
+    this.effects.deleteRange(prefix, end);
+    this.effects.combine(prefix, combination);
+    return this.durable.applyBulk(() => replaceCombination(this.tree, prefix, combination));
   }
 
   /** Stores `packed`, which must be the highest registers of the sources, and journals only where those are. */

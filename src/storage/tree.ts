@@ -77,18 +77,36 @@ export class Tree extends TreeWriter {
     }
   }
 
-  /** Adds cells whose short keys ascend from above every key of the tree. `cellAt` may give the same bytes, changed. */
-  append(count: number, cellAt: (place: number) => Cell): void {
+  /** Adds cells whose short keys ascend, with no stored key among them. `cellAt` may give the same bytes, changed. */
+  insertRun(count: number, cellAt: (place: number) => Cell): void {
     for (let done = 0; done < count; ) {
-      const { index, leafDepth } = this.locate(cellAt(done).key);
+      const { key } = cellAt(done);
+      const bound = this.boundAfter(key);
+      const { index, leafDepth } = this.locate(key);
       this.shadowPath();
       const leaf = this.edit(this.path.leaf);
       let added = 0;
-      while (done + added < count && leaf.insert(index + added, cellAt(done + added))) added++;
+      for (; done + added < count; added++) {
+        const cell = cellAt(done + added);
+        if ((bound && compare(cell.key, bound) >= 0) || !leaf.insert(index + added, cell)) break;
+      }
       this.countOnPath(added || 1);
       if (added === 0) this.insert(leafDepth, index, cellAt(done));
       this.path.forget();
       done += added || 1;
+    }
+  }
+
+  /** Gives `change` the addresses of the values of `count` entries from `from` on, to overwrite their heads. */
+  editHeads(from: Uint8Array, count: number, change: (address: number, place: number) => void): void {
+    for (let key = from, done = 0; done < count; ) {
+      const next = this.nearest(key, 1, done === 0) as Path;
+      const { index } = this.locate(readKey(this.pager, this.node(next.leaf), next.index));
+      this.shadowPath();
+      const leaf = this.edit(this.path.leaf);
+      const end = Math.min(leaf.count, index + count - done);
+      for (let cell = index; cell < end; cell++) change(leaf.valueAddress(cell), done++);
+      key = readKey(this.pager, leaf, end - 1);
     }
   }
 
@@ -109,7 +127,7 @@ export class Tree extends TreeWriter {
     this.root = this.newNode(0);
   }
 
-  /** The next key in the leaf of a key that is there, or else where the next leaf starts. */
+  /** A bound for the keys that may follow `key` in its leaf: a later key there, or else where the next leaf starts. */
   private boundAfter(key: Uint8Array): Uint8Array | undefined {
     const { pages, indexes, leafDepth } = this.locate(key);
     for (let depth = leafDepth; depth >= 0; depth--) {

@@ -278,10 +278,12 @@ export function storeCombination(
   } else if (length <= GROWING_INLINE_BYTES_MAX) {
     slot.replace("string", store.computeCombination(combination));
   } else {
-    // Deleting first lets the result reuse the frames of the last one, which the processor may still hold.
-    if (!keys.some((key) => equal(key, destination))) slot.delete();
-    const collection = db.newCollection();
-    const ones = store.storeCombination(collection.prefix, combination);
+    const isSource = keys.some((key) => equal(key, destination));
+    const replaced = slot.type === "string" && !isSource ? slot.collection : undefined;
+    const collection = replaced ?? db.newCollection();
+    const ones = replaced
+      ? store.replaceCombination(collection.prefix, combination)
+      : store.storeCombination(collection.prefix, combination);
     slot.replace("string", chunkedPayload(length, ones), collection);
   }
   return length;

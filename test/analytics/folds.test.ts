@@ -66,7 +66,39 @@ it("stores a result that fills several leaves, with sparse chunks among the dens
     strings[0].fill(0, chunk * CHUNK_BYTES, chunk * (CHUNK_BYTES + 1));
   for (const chunk of [3, 300, 301, 599])
     strings[0].fill(0, chunk * CHUNK_BYTES, (chunk + 1) * CHUNK_BYTES - 9);
-  await expectFold("AND", await store(strings), strings);
+  const keys = await store(strings);
+  await expectFold("AND", keys, strings);
+  await call("SETBIT", "later", 100_000, 1);
+  await expectFold("XOR", keys, strings);
+});
+
+it("stores over earlier results of every shape, amid later keys, and the journal replays it", async () => {
+  const dice = new Dice(3);
+  const draw = () => {
+    const bytes = dice.bytes(dice.between(3, 8) * CHUNK_BYTES - dice.pick([0, 50, 8000]));
+    for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
+      if (dice.chance(0.15))
+        bytes.fill(
+          dice.pick([0, 0xff]),
+          start,
+          Math.min(start + CHUNK_BYTES - dice.pick([0, 20]), bytes.length),
+        );
+    }
+    return bytes;
+  };
+  for (let round = 0; round < 40; round++) {
+    const strings = [draw()];
+    await expectFold("OR", await store(strings), strings);
+    expect(await call("TTL", "result")).toBe(-1);
+    await pipeline([
+      ["EXPIRE", "result", 1000],
+      ["SETBIT", `later:${round}`, 100_000, 1],
+    ]);
+    if (!dice.chance(0.2)) continue;
+    await skerry.server.evict(0);
+    const [stored] = await pipeline([["GET", "result"]]);
+    expect(Buffer.compare(stored as Buffer, strings[0])).toBe(0);
+  }
 });
 
 it.each(["AND", "OR"])("%s reads no more sources once the first have settled a chunk", async (operator) => {
