@@ -6,6 +6,7 @@ import { fromText, readUint, toText, writeUint } from "../bytes/bytes.ts";
  */
 export type Integer = number | bigint;
 
+export const INT32_MAX = 2 ** 31 - 1;
 export const INT64_MAX = 2n ** 63n - 1n;
 export const INT64_MIN = -(2n ** 63n);
 

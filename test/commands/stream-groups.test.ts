@@ -262,6 +262,8 @@ describeContract("consumer groups", {
     ["XCLAIM s g bob 1000000 3", [entry(3)]],
     ["XPENDING s g 3 3 1", [["3-0", "bob", A_TIME, 9223372036854775807n]]],
     ["XNACK s g LATER IDS 1 1", error("ERR mode must be SILENT, FAIL, or FATAL")],
+    ["XNACK s g FAIL IDS 2147483647 1", error("ERR number of IDs doesn't match numids")],
+    ["XNACK s g FAIL IDS 2147483648 1", error("ERR numids must be a positive integer")],
   ],
   "claims released entries first, then the longest idle, then reads new ones": [
     ...delivered(4),

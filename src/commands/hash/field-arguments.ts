@@ -1,4 +1,5 @@
 /** "FIELDS numfields field ..." and the options around it. Redis words its errors anew for each kind of command. */
+import { INT32_MAX } from "../../numbers/integer.ts";
 import type { Arguments } from "../../protocol/arguments.ts";
 import { ReplyError } from "../../protocol/errors.ts";
 import type { Keyspace } from "../../types/keyspace.ts";
@@ -12,7 +13,6 @@ export const FIELDS_SYNTAX = "FIELDS numfields field [field ...]";
 
 /** The latest time that Redis lets a field expire at, in the year 4199. */
 export const FIELD_TIME_MAX = 2 ** 46 - 1;
-const INT32_MAX = 2 ** 31 - 1;
 
 /** Reads an amount of time, and returns the Unix milliseconds that it stands for. */
 export function readFieldTime(db: Keyspace, args: Arguments, form: TimeForm, command: string): number {

@@ -86,9 +86,14 @@ export interface IdBlock {
   readonly count: number;
 }
 
-export function skipIdBlock(args: Arguments, countError: string, shortError: string): IdBlock {
+export function skipIdBlock(
+  args: Arguments,
+  countError: string,
+  shortError: string,
+  countMax: number = Number.POSITIVE_INFINITY,
+): IdBlock {
   const count = args.number(countError);
-  if (count < 1) throw new ReplyError(countError);
+  if (count < 1 || count > countMax) throw new ReplyError(countError);
   if (count > args.remaining) throw new ReplyError(shortError);
   args.position += count;
   return { position: args.position - count, count };

@@ -1,4 +1,4 @@
-import { add, INT64_MAX, type Integer } from "../../numbers/integer.ts";
+import { add, INT32_MAX, INT64_MAX, type Integer } from "../../numbers/integer.ts";
 import type { Arguments } from "../../protocol/arguments.ts";
 import { quoted, ReplyError, syntaxError } from "../../protocol/errors.ts";
 import { NULL_ARRAY, type Reply } from "../../protocol/reply.ts";
@@ -45,6 +45,7 @@ function readReleaseOptions(args: Arguments) {
         args,
         "ERR numids must be a positive integer",
         "ERR number of IDs doesn't match numids",
+        INT32_MAX,
       );
     } else if (args.remaining > 1 && args.take("RETRYCOUNT")) {
       retryCount = args.integer();
