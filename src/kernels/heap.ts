@@ -11,7 +11,7 @@ export const SEARCH_KEY_ADDRESS = 48 * KIB;
 export const PAGE_SCRATCH_ADDRESS = 56 * KIB;
 /** Any caller may use the work area, and must expect it overwritten once it calls another type's code. */
 export const WORK_ADDRESS = 64 * KIB;
-export const WORK_BYTES = 128 * KIB;
+const WORK_BYTES = 128 * KIB;
 export const FRAMES_ADDRESS = WORK_ADDRESS + WORK_BYTES;
 
 const WASM_PAGE_BYTES = 64 * KIB;

@@ -36,7 +36,6 @@ const RECLAIMED_PER_NEW_PAGE = 1.5;
 interface Frozen {
   readonly checkpoint: Checkpoint;
   readonly owed: number;
-  readonly gained: number;
   readonly replayMicroseconds: number;
 }
 
@@ -118,7 +117,7 @@ export class DurableTree {
     const checkpoint = this.pagedCheckpoint();
     this.writeJournal(EMPTY);
     this.freeze();
-    this.frozen = { checkpoint, owed: pager.owedCount, gained: pager.numbers.gained, replayMicroseconds };
+    this.frozen = { checkpoint, owed: pager.owedCount, replayMicroseconds };
   }
 
   propose(note: Uint8Array): void {
@@ -190,10 +189,10 @@ export class DurableTree {
   }
 
   /** Writes this commit's share of the owed pages: at least one, and enough to be done before either limit. */
-  private advance({ checkpoint, owed, gained, replayMicroseconds }: Frozen): void {
+  private advance({ checkpoint, owed, replayMicroseconds }: Frozen): void {
     const { pager } = this;
     const spent = this.cost.addedMicroseconds / (REPLAY_MICROSECONDS_MAX + 1 - replayMicroseconds);
-    const due = Math.max(owed * spent, PAID_PER_NEW_PAGE * (pager.numbers.gained - gained));
+    const due = Math.max(owed * spent, PAID_PER_NEW_PAGE * pager.numbers.mostGained);
     pager.payDownTo(Math.min(pager.owedCount - 1, owed - due));
     if (pager.owedCount === 0) this.putInForce(checkpoint);
   }

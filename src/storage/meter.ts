@@ -55,8 +55,11 @@ export class Meter {
     this.rowsReadAtCheckpoint += this.rowsReadSinceCheckpoint;
   }
 
-  restore(atCheckpoint: Uint8Array, usage: Uint8Array = atCheckpoint): void {
-    this.rowsReadAtCheckpoint = decode(atCheckpoint).counts.rowsRead;
+  /** A checkpoint that was written bit by bit may be newer than the last row of its journal. */
+  restore(atCheckpoint: Uint8Array, inJournal: Uint8Array = atCheckpoint): void {
+    const { rowsRead, rowsWritten } = decode(atCheckpoint).counts;
+    const usage = decode(inJournal).counts.rowsWritten < rowsWritten ? atCheckpoint : inJournal;
+    this.rowsReadAtCheckpoint = rowsRead;
     this.atWake = decode(usage);
     this.stored = new ByteWriter().bytes(usage);
   }

@@ -14,8 +14,10 @@ export class PageNumbers {
   frozen: PageSet;
   /** The numbers that no new page may take. */
   reserved: PageSet;
-  /** Pages taken, less those given up that were not stored. It grows as do the pages that replay would make dirty. */
-  gained = 0;
+  /** The highest that `gained` has been. Replay would need so many more dirty pages than at the last `freeze`. */
+  mostGained = 0;
+  /** Pages taken since then, less those given up that were not stored. */
+  private gained = 0;
   /** The pages of pinned checkpoints (pins.ts), if there are any. */
   private pinned: PageSet | undefined = undefined;
   /** The pages of a checkpoint that is being verified, and the later checkpoints for which they are still kept. */
@@ -33,7 +35,7 @@ export class PageNumbers {
     const page = this.used.firstOutside(this.reserved, this.lowestFree);
     this.used.add(page);
     this.lowestFree = page + 1;
-    this.gained++;
+    if (++this.gained > this.mostGained) this.mostGained = this.gained;
     return page;
   }
 
@@ -51,6 +53,7 @@ export class PageNumbers {
   /** Makes the pages in use those of the next checkpoint. */
   freeze(): void {
     this.frozen = new PageSet(this.used.bits);
+    this.gained = this.mostGained = 0;
     this.reserve();
   }
 

@@ -16,10 +16,10 @@ const RESIDENT_PAGES = 32;
 const FRAMES_MIN = 4 * RESIDENT_PAGES;
 const FRAMES_MAX = 0xffff;
 
-/** Past this share of dirty frames, shards start checkpoints rather than crowd out the pages that reads need. */
+/** Past this share of the other frames dirty, shards start checkpoints rather than crowd out the pages that reads need. */
 const CROWDED_SHARE = 0.75;
 
-/** Past this share, they write them at once. */
+/** Past this share, they write them at once. Replay may need an eighth more (durable-tree.ts), and must not spill. */
 const DIRTY_SHARE_MAX = 0.85;
 
 /** Past this share of pinned dirty frames, a shard writes its own out. The rest of the pool is enough to work in. */
@@ -204,11 +204,11 @@ export class Pool {
   }
 
   get isCrowded(): boolean {
-    return this.dirty.size > this.capacity * CROWDED_SHARE;
+    return this.dirty.size > (this.capacity - RESIDENT_PAGES) * CROWDED_SHARE;
   }
 
   get isOverrun(): boolean {
-    return this.dirty.size > this.capacity * DIRTY_SHARE_MAX;
+    return this.dirty.size > (this.capacity - RESIDENT_PAGES) * DIRTY_SHARE_MAX;
   }
 
   /** Whether the tenant has at least its share of the dirty frames. */

@@ -5,8 +5,8 @@
  *   store.atomically(() => store.put(key, value));
  *   store.commit();
  *
- * Keys passed in must never be changed afterwards. Bytes that come back are copies. Ranges include `from` and
- * exclude `to`.
+ * Keys passed in must never be changed afterwards. Bytes that come back are copies, except from `peek`.
+ * Ranges include `from` and exclude `to`.
  */
 import { EMPTY, prefixEnd } from "../bytes/bytes.ts";
 import { EFFORT, effort, spend } from "../effort.ts";

@@ -174,6 +174,21 @@ describe("a checkpoint that is being written", () => {
       expect(stored(sql)).toEqual(writer.entries);
     }));
 
+  it("is finished by work that needed much of the pool for a moment, so that waking writes nothing", () =>
+    withSql((sql) => {
+      const pool = newPool(2);
+      const writer = new Writer(openStore(pool, sql), 900).freeze();
+      const { store } = writer;
+      store.atomically(() => {
+        store.put(fromText("passing"), new Uint8Array(800_000));
+        store.delete(fromText("passing"));
+      });
+      store.commit();
+      const successor = openStore(pool, sql);
+      expect(contents(successor)).toEqual(writer.entries);
+      expect(successor.meter.counts.rowsWritten).toBe(0);
+    }));
+
   it("loses nothing when it is stopped at any statement", async () => {
     for (const allowed of [0, 1, 2, 40, 41, -3, -2, -1]) {
       await withSql((sql) => {
@@ -192,6 +207,7 @@ describe("a checkpoint that is being written", () => {
           for (; ; acknowledged = writer.entries) writer.step();
         }).toThrow("stopped");
         expect(stored(sql)).toEqual(acknowledged);
+        expect(openStore(spare, sql).meter.saved).toEqual(writer.store.meter.saved);
       });
     }
   });
