@@ -102,6 +102,21 @@ it("opens a database of three shards, with every type, functions and scripts", a
   ]);
 });
 
+it("opens a database whose next checkpoint was being written, with nodes in their short form", async () => {
+  await using server = await serveFixture("format-1-halves");
+  await expectReplies(await server.connect(), [
+    ["DBSIZE", 16],
+    ["LLEN padding", 1288],
+    ["GET closed", "in the closed epoch"],
+    ["HMGET @hash field0 field599 field600", ["value0", "value599", null]],
+    [`GET @${"k".repeat(2000)}`, "long key"],
+    ["DIGEST @medium", "5c5fda2d7fdad279"],
+    ["DIGEST @large", "3b82403597661209"],
+    // The result of PFMERGE, which the journal holds as a recipe.
+    ["PFCOUNT @both", 4985],
+  ]);
+});
+
 it.each(["checkpoint", "journal"])(
   "refuses to read or write under a %s of an unknown version",
   async (table) => {
