@@ -49,10 +49,7 @@ export class FrameReader implements Input {
   overflowed = false;
   private readonly unread = new ByteWriter(0);
   /** What a blocked client has sent, which may wait for ever. */
-  private readonly holding = new Holding(() => {
-    this.discard();
-    this.end();
-  });
+  private readonly holding = new Holding(() => this.abandon());
   private readonly share = new Share();
   private readonly onIdle: (() => void) | undefined;
   private wakeReader: (() => void) | undefined = undefined;
@@ -110,11 +107,10 @@ export class FrameReader implements Input {
     return bytes;
   }
 
-  /** Lets go of what has not been read. */
-  discard(): void {
-    this.unread.clear();
-    this.holding.set(0);
-    if (this.share.bytes > 0) waitingInput.set(this.share, 0);
+  /** Ends it, and lets go of what has not been read. */
+  abandon(): void {
+    this.discard();
+    this.end();
   }
 
   watchForEnd(isWanted: () => boolean): Promise<void> {
@@ -122,6 +118,12 @@ export class FrameReader implements Input {
       this.watcher = { isWanted, resolve };
       if (this.ended) resolve();
     });
+  }
+
+  private discard(): void {
+    this.unread.clear();
+    this.holding.set(0);
+    if (this.share.bytes > 0) waitingInput.set(this.share, 0);
   }
 
   private wake(): void {

@@ -93,8 +93,7 @@ export class Guest {
       console.error(error);
       code = ABNORMAL_CLOSURE;
     }
-    this.input.end();
-    this.input.discard();
+    this.input.abandon();
     this.unsave();
     this.stopTimer?.();
     closeSocket(this.socket, code);

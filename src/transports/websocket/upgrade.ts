@@ -29,8 +29,12 @@ function openSocket(env: Env, { database }: Grant, state: ConnectionState): Prom
 }
 
 /** Resolves once the socket's object, if it reached one, has dealt with all that the client sent. */
-async function serveStranger(socket: WebSocket, env: Env, context: Pick<ExecutionContext, "waitUntil">) {
-  const input = new FrameReader();
+async function serveStranger(
+  socket: WebSocket,
+  input: FrameReader,
+  env: Env,
+  context: Pick<ExecutionContext, "waitUntil">,
+) {
   const output = new FrameWriter(socket, () => input.end());
   const reading = new AbortController();
   const { signal } = reading;
@@ -48,11 +52,7 @@ async function serveStranger(socket: WebSocket, env: Env, context: Pick<Executio
     UNAUTHENTICATED_SOCKET_MILLISECONDS,
   );
   await connection.serve().finally(() => clearTimeout(timer));
-  if (!grant) {
-    input.end();
-    input.discard();
-    return closeSocket(socket, NORMAL_CLOSURE);
-  }
+  if (!grant) return closeSocket(socket, NORMAL_CLOSURE);
 
   const response = await openSocket(env, grant, connection.session.state);
   const inner = response.webSocket;
@@ -91,15 +91,19 @@ export async function upgrade(
   socket.binaryType = "arraybuffer";
   // A client that has only stopped sending still gets its replies.
   socket.accept({ allowHalfOpen: true });
+  const input = new FrameReader();
   // The request ends when the client closes, which may be before its last commands have been passed on.
   context.waitUntil(
-    serveStranger(socket, env, context)
+    serveStranger(socket, input, env, context)
       .catch((error) => {
         console.error(error);
         closeSocket(socket, ABNORMAL_CLOSURE);
       })
       // No close event comes from a client that ignores being closed.
-      .finally(leaveSeat),
+      .finally(() => {
+        leaveSeat();
+        input.abandon();
+      }),
   );
   return new Response(null, { status: 101, webSocket: client });
 }
