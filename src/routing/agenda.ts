@@ -9,6 +9,9 @@ import { SMALL_BYTES_MAX } from "../shard/messages.ts";
 /** Items are gathered up to here. One that is larger goes by itself. */
 export const GATHERED_BYTES_MAX = 64 * KIB;
 
+/** What the objects for a deferred item take, which is far more than a short reply. */
+const PLACE_BYTES = 192;
+
 export const OK_LINE = fromText("+OK\r\n").slice();
 
 /** An item whose reply the Worker has a part in. */
@@ -99,6 +102,6 @@ export class Agenda {
   private place(deferred: Deferred): void {
     this.places.push({ offset: this.items.length, deferred });
     this.items.bytes(deferred.item);
-    this.deferredBytes += deferred.bytes;
+    this.deferredBytes += deferred.bytes + PLACE_BYTES;
   }
 }

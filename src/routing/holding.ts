@@ -10,7 +10,7 @@ import { CLIENT_BYTES_MAX, KIB, MOVING_PART, STALLED_CLIENT_MILLISECONDS } from 
 /** Less than this is part of what any connection takes. */
 const COUNTED_BYTES_MIN = 8 * KIB;
 
-/** The one that has been still for longest comes first. One whose request was killed stays until it is dropped. */
+/** One whose request was killed stays until it is dropped. */
 const holdings = new Set<Holding>();
 
 export class Holding {
@@ -35,20 +35,17 @@ export class Holding {
     }
   }
 
-  /** Notes what the client holds now, and whether it has moved. */
-  set(bytes: number, hasMoved = true): void {
+  /** Notes what the client holds now, and when it last moved, if that is not now. */
+  set(bytes: number, movedAt?: number): void {
     if ((bytes < COUNTED_BYTES_MIN && this.bytes === 0) || this.isDropped) return;
-    const isNew = this.bytes === 0;
     this.count(bytes < COUNTED_BYTES_MIN ? 0 : bytes);
     if (this.bytes === 0) return;
-    if (hasMoved || isNew) {
-      this.movedAt = Date.now();
-      holdings.delete(this);
-      holdings.add(this);
-    }
+    this.movedAt = movedAt ?? Date.now();
+    holdings.add(this);
     if (!this.signalDrop) new Promise<void>((resolve) => (this.signalDrop = resolve)).then(this.onDrop);
     if (Holding.total <= CLIENT_BYTES_MAX) return;
-    for (const holding of holdings) if (Holding.total > CLIENT_BYTES_MAX && holding !== this) holding.drop();
+    for (const holding of [...holdings].sort((left, right) => left.movedAt - right.movedAt))
+      if (Holding.total > CLIENT_BYTES_MAX && holding !== this) holding.drop();
   }
 
   private drop(): void {
@@ -66,6 +63,7 @@ export class Holding {
 
 /** Tells a request that is arriving from one that only trickles in, and so counts as still. */
 export class Pace {
+  movedAt = 0;
   private heldBytes = 0;
   private movedBytes = 0;
 
@@ -78,6 +76,18 @@ export class Pace {
     if (this.movedBytes + Math.abs(heldBytes - this.heldBytes) < heldBytes * MOVING_PART) return false;
     this.heldBytes = heldBytes;
     this.movedBytes = 0;
+    this.movedAt = Date.now();
     return true;
+  }
+
+  /** Notes that it has let go of all but `heldBytes`, so that its next request needs a turn of its own. */
+  keep(heldBytes: number): void {
+    this.heldBytes = Math.min(this.heldBytes, heldBytes);
+  }
+
+  /** The time that it waits for its turn does not count against it. */
+  async excuse(turn: Promise<void> | undefined): Promise<void> {
+    await turn;
+    this.movedAt = Date.now();
   }
 }

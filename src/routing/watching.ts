@@ -49,8 +49,9 @@ export class Watching {
   }
 
   get count(): number {
-    if (!this.hasPending) return this.started.size;
-    return new Set([...this.started.keys(), ...this.pending.flatMap(({ keys }) => keys.map(toText))]).size;
+    const { started, pending } = this;
+    const coming = pending.flatMap(({ keys }) => keys.map(toText)).filter((name) => !started.has(name));
+    return started.size + new Set(coming).size;
   }
 
   get hasPending(): boolean {

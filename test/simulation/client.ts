@@ -167,13 +167,17 @@ export class Client {
   }
 
   private connect(): Session {
-    const session = new Session({
+    const client = {
       admit: () => undefined,
-      send: (replies) => void this.onReplies(replies),
-      hasFailed: false,
+      send: (replies: Uint8Array) => void this.onReplies(replies),
+      isGone: false,
       left: () => this.leaving.promise,
-      isListening: async () => this.session === session && !this.hasLeft,
-    });
+      isListening: async () => {
+        client.isGone ||= this.session !== session || this.hasLeft;
+        return !client.isGone;
+      },
+    };
+    const session = new Session(client);
     session.link = this.isolate.openLink(this.name);
     return session;
   }

@@ -63,7 +63,7 @@ export class Stage implements Disposable {
     const session = new Session({
       admit: () => undefined,
       send: (bytes) => void parser.push(Buffer.from(bytes)),
-      hasFailed: false,
+      isGone: false,
       left: () => new Promise(() => undefined),
       isListening: async () => true,
     });

@@ -1,9 +1,10 @@
 /** What an isolate's connections may have waiting, all together. */
 import { once } from "node:events";
 import { connect } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, expect, it, onTestFinished, vi } from "vitest";
 import { encodeCommands } from "../../scripts/support/resp-client.ts";
-import { KIB, MIB, STALLED_READER_MILLISECONDS } from "../../src/limits.ts";
+import { KIB, MIB, STALLED_CLIENT_MILLISECONDS, STALLED_READER_MILLISECONDS } from "../../src/limits.ts";
 import { SocketWriter } from "../../src/transports/resp/socket-writer.ts";
 import { FrameReader } from "../../src/transports/websocket/frames.ts";
 import { sharedServer } from "../support/shared-server.ts";
@@ -67,4 +68,23 @@ it.each(["RESP", "HTTP"])("serves large requests while a client trickles one ove
   // By its reply, the trickler has taken its turn.
   await skerry.request("/ping");
   for (const size of [MIB, 15 * MIB]) expect(await skerry.call("SET", "b", Buffer.alloc(size))).toBe("OK");
+});
+
+it("serves a large request while a client trickles commands into a large transaction", async () => {
+  const trickler = await skerry.connect();
+  await trickler.pipeline([["MULTI"], ["SET", "a", Buffer.alloc(12 * MIB)]]);
+  const timer = setInterval(() => trickler.call("PING").catch(() => undefined), 100);
+  onTestFinished(() => clearInterval(timer));
+  expect(await skerry.call("SET", "b", Buffer.alloc(15 * MIB))).toBe("OK");
+  await trickler.closed;
+});
+
+it("keeps a client that pauses in a large request while nobody needs its memory", async () => {
+  const client = await skerry.connect();
+  const request = encodeCommands([["SET", "a", Buffer.alloc(LARGEST)]]);
+  await client.send(request.subarray(0, MIB), 0);
+  await sleep(STALLED_CLIENT_MILLISECONDS + 200);
+  await client.send(request.subarray(MIB, MIB + 1), 0);
+  expect(await skerry.call("SET", "b", Buffer.alloc(MIB))).toBe("OK");
+  expect(await client.send(request.subarray(MIB + 1), 1)).toEqual(["OK"]);
 });

@@ -44,6 +44,13 @@ it("gives HTTP clients any text at any length, as it is and in base64", async ()
   );
 });
 
+it("gives each HTTP response its own bytes, though they are made in one buffer", async () => {
+  const values = times(60, (index) => String(index % 10).repeat(1 + index * 500));
+  const responses = await Promise.all(values.map((value) => skerry.request("/echo", value)));
+  const results = await Promise.all(responses.map(async (response) => (await response.json()).result));
+  expect(results).toEqual(values);
+});
+
 it("declines to compress a WebSocket's messages", async () => {
   const socket = await openWebSocket(skerry.server.url, skerry.server.token);
   onTestFinished(() => socket.close());

@@ -1,8 +1,9 @@
 /** Commands on the connection itself, in pipelines, where they share calls with their neighbours. */
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { times } from "../../scripts/support/lists.ts";
-import { type Command, RespError, text } from "../../scripts/support/resp-client.ts";
+import { type Command, encodeCommands, RespError, text } from "../../scripts/support/resp-client.ts";
 import { CHANNEL_BYTES_MAX, KEY_BYTES_MAX } from "../../src/limits.ts";
+import { GATHERED_BYTES_MAX } from "../../src/routing/agenda.ts";
 import { Dice } from "../support/dice.ts";
 import { listenerOn } from "../support/listener.ts";
 import { hasRedis, startRedis, startSkerry, type TestRedis, type TestSkerry } from "../support/servers.ts";
@@ -73,15 +74,22 @@ describe("a pipelined WATCH", () => {
       ...["OK", "QUEUED", "QUEUED", null, "large"],
     ]);
   });
+});
 
-  it("is dropped with its transaction when the client leaves while it is blocked before it", async () => {
-    const listener = listenerOn(await skerry.connect());
-    listener.send("BLPOP list 0", "WATCH a", "GET a", "MULTI", "SET a 1", "EXEC");
-    await skerry.blockedClients(1);
-    listener.client.close();
-    await skerry.blockedClients(0);
-    expect(await skerry.call("EXISTS", "a")).toBe(0);
-  });
+it.each([
+  ["a transaction under WATCH", ["WATCH a", "GET a", "MULTI", "SET a 1", "EXEC"]],
+  ["a transaction with a command on the connection", ["MULTI", "CLIENT ID", "SET a 1", "EXEC"]],
+  ["a large transaction", ["MULTI", `SET a ${"x".repeat(GATHERED_BYTES_MAX - 60)}`, "EXEC"]],
+])("drops %s when the client leaves while it is blocked before it", async (_, rest) => {
+  const commands = encodeCommands(words("CLIENT ID", "BLPOP list 0", ...rest));
+  // One message is read at once, as it might not be over TCP.
+  const client = await connectWebSocket(skerry.server);
+  await client.send(commands, 1);
+  await skerry.blockedClients(1);
+  client.close();
+  await skerry.blockedClients(0);
+  // What it would run takes a call or two to arrive.
+  for (let round = 0; round < 10; round++) expect(await skerry.call("EXISTS", "a")).toBe(0);
 });
 
 it("refuses one change of subscription in its turn, and runs the others", async () => {

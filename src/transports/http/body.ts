@@ -38,10 +38,9 @@ export async function readBody(
       const expected = declared || received;
       if (expected > bytesMax) continue;
       pace.add(chunk.length);
-      const hasMoved = pace.hasMoved(expected);
-      if (hasMoved) await reservation.reserve(expected, holding);
+      if (pace.hasMoved(expected)) await pace.excuse(reservation.reserve(expected, holding));
       if (body.buffer.length < declared) body.resize(declared);
-      holding.set(body.bytes(chunk).buffer.length, hasMoved);
+      holding.set(body.bytes(chunk).buffer.length, pace.movedAt);
     }
   } finally {
     holding.set(0);

@@ -134,7 +134,7 @@ export class Responder implements Listener {
     );
   }
 
-  /** A response makes its own copy of the bytes. */
+  /** A response copies its body, as the standard says. Older releases of workerd did not. */
   private wholeResponse(): Response {
     const response = this.response(this.out.view());
     this.out.clear();

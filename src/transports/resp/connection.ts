@@ -66,8 +66,8 @@ export class Connection implements Client {
     this.session = new Session(this, saved);
   }
 
-  get hasFailed(): boolean {
-    return this.output.failed;
+  get isGone(): boolean {
+    return this.closing || this.output.failed;
   }
 
   /** Returns when the conversation is over. The transport then sends what is queued, and closes. */
@@ -152,36 +152,36 @@ export class Connection implements Client {
     const { framer, session } = this;
     const { handsOver = false } = this.transport;
     try {
-      while (!this.closing && !session.hasQuit && !this.hasFailed && !(handsOver && session.link)) {
+      while (!this.isGone && !session.hasQuit && !(handsOver && session.link)) {
         const commands = framer.next();
         if (commands && this.holding.bytes > 0) this.holding.set(0);
         if (commands) {
           const waiting = session.receive(commands, framer.isLocal);
           if (waiting) await waiting;
+          this.pace.keep(session.queue.bytes);
         } else if (session.hasGathered) await session.flush();
         else if (this.transport.subrequests?.areLow && this.isAtPause) this.closing = true;
         else await this.fill();
       }
     } finally {
       // What came before QUIT or a protocol error still runs.
-      if (!this.closing) await session.flush();
+      if (!this.isGone) await session.flush();
     }
     if (this.input.overflowed) throw tooFarAhead();
   }
 
   private async fill(): Promise<void> {
-    const { framer, holding, session } = this;
+    const { framer, holding, pace, session } = this;
     const { awaitedBytes } = framer;
     const wanted = awaitedBytes + session.queue.bytes;
-    const hasMoved = this.pace.hasMoved(wanted);
-    const turn = hasMoved && session.link?.reservation.reserve(wanted, holding);
+    const turn = pace.hasMoved(wanted) && session.link?.reservation.reserve(wanted, holding);
     if (turn) {
       holding.set(framer.heldBytes + session.queue.bytes);
-      await turn;
+      await pace.excuse(turn);
     }
-    holding.set(wanted, hasMoved);
+    holding.set(wanted, pace.movedAt);
     const chunk = await this.input.read();
-    this.pace.add(chunk?.length ?? 0);
+    pace.add(chunk?.length ?? 0);
     this.transport.subrequests?.chargeForInput(chunk?.length ?? 0, awaitedBytes > LONG_ARGUMENT_BYTES);
     if (chunk) framer.push(chunk);
     else this.closing = true;

@@ -36,7 +36,8 @@ export interface Client extends Listener {
   /** Sends messages and the like, and resolves when the client can take more. */
   sendEvents(events: Uint8Array): Promise<void>;
   hangUp: Audience["hangUp"];
-  readonly hasFailed: boolean;
+  /** Set once nothing more of it may run: it has left while it was blocked, or can be sent nothing. */
+  readonly isGone: boolean;
 }
 
 /** All that a session is between commands, as data that `structuredClone` can copy. It holds the token. */
@@ -47,6 +48,7 @@ export interface SavedSession {
 }
 
 export class Session {
+  readonly client: Client;
   readonly state: ConnectionState;
   /** Follows the state's token and protocol. */
   link: Link | undefined = undefined;
@@ -57,7 +59,6 @@ export class Session {
   /** What waits for `flush`: items, and after them, commands of the SUBSCRIBE family. */
   readonly agenda = new Agenda();
   readonly changes = new ByteWriter(0);
-  private readonly client: Client;
   private readonly args = new Arguments();
 
   constructor(client: Client, saved?: SavedSession) {
@@ -92,11 +93,13 @@ export class Session {
 
   /** Runs what has been received. Call it before waiting for more. */
   async flush(): Promise<void> {
+    // Taken first, or after a failure a later flush would answer them in the place of the items.
+    const changes = this.changes.length > 0 && this.changes.takeOwned();
     if (this.agenda.bytes > 0) {
       const dispatch = this.agenda.take();
       await (this.link ? this.forward(dispatch) : this.send(dispatch.edit(dispatch.items.slice())));
     }
-    if (this.changes.length > 0) await this.changeListening(this.changes.takeOwned(), false);
+    if (changes) await this.changeListening(changes, false);
   }
 
   /** A token that is refused leaves the connection as it was. */
@@ -123,6 +126,7 @@ export class Session {
 
   /** Runs MONITOR, or commands of the SUBSCRIBE family, and sends their replies. */
   async changeListening(commands: Uint8Array, isMonitor: boolean): Promise<void> {
+    if (this.client.isGone) return;
     this.listening ??= new Listening(this.link as Link, this.audience, newSubscriberId(this.state));
     const { listening, client } = this;
     try {
@@ -199,7 +203,7 @@ export class Session {
   private async forward(dispatch: Dispatch): Promise<void> {
     const { client } = this;
     const pipeline = new Pipeline(this.link as Link, client, dispatch.items);
-    while (!pipeline.done && !client.hasFailed) {
+    while (!pipeline.done && !client.isGone) {
       const backlog = this.send(dispatch.edit(await pipeline.next()));
       if (backlog) await backlog;
     }

@@ -14,7 +14,6 @@ import { Forwarded, type Handlers, NO_REPLY } from "./handler.ts";
  * shards do not run the rest. So, unlike in Redis, the rest keeps the token and protocol that EXEC found.
  */
 async function runWithLocalCommands(session: Session): Promise<Reply> {
-  await session.flush();
   const link = session.link as Link;
   const before = { ...session.state };
   let hasRun = false;
@@ -32,18 +31,13 @@ async function runWithLocalCommands(session: Session): Promise<Reply> {
   }
 }
 
-/** EXEC takes along what WATCH was answered. */
-async function execOnceWatching(session: Session): Promise<Reply | Forwarded> {
-  await session.flush();
-  // A WATCH is left unrun only if its client has gone, and then so is this.
-  return session.queue.watching.hasPending ? NO_REPLY : exec(session);
-}
-
-function exec(session: Session): Forwarded | Promise<Reply | Forwarded> {
+function exec(session: Session): Reply | Forwarded | Promise<Reply | Forwarded> {
   const { queue } = session;
   const { transaction, hasQueuedLocal } = session.state;
   if (transaction === "none") throw new ReplyError("ERR EXEC without MULTI");
-  if (queue.watching.hasPending) return execOnceWatching(session);
+  // EXEC takes along what WATCH was answered, and one with commands on the connection has a call to itself.
+  if (session.hasGathered && (queue.watching.hasPending || hasQueuedLocal))
+    return session.flush().then(() => (session.client.isGone ? NO_REPLY : exec(session)));
   if (transaction === "open" && hasQueuedLocal)
     return runWithLocalCommands(session).finally(() => session.endTransaction());
   try {
