@@ -15,6 +15,7 @@ const GROUPS: Record<string, Record<string, RegExp>> = {
     "For 100M users, beyond the cache": /^jobs: 30 days of 100M/,
     "PFCOUNT of 365 sketches, one changed": /^jobs: PFCOUNT.*one changed/,
     "PFCOUNT of 365 sketches, all changed": /^jobs: PFCOUNT.*all changed/,
+    "PFCOUNT of 365 sketches, first count": /^jobs: PFCOUNT.*first count/,
     "Other added commands, against scripts": /^additions: /,
   },
   "HTTP, against a proxy in front of Redis: commands a second": {
