@@ -75,6 +75,7 @@ describeContract(
     ),
     "fails when a watched string changes, and only then": [
       ...watching("DEL a", true),
+      ...watching("SET a 1 PXAT 1000", true),
       ...watching("SET a 1", false),
       ...watching("SET a 1", false),
       ...watching("SET a 2 NX", true),
@@ -94,6 +95,15 @@ describeContract(
       ...watching("ZMPOP 2 m a MIN", true),
       ["SETBIT z 100000 1", 0],
       ...watching("SETRANGE z 12500 @", false),
+    ],
+    "fails when a watched record is changed in place": [
+      ["HSET a f 1", 1],
+      ...["HSET a f 2", "HSET a f 22", "HINCRBY a f 1"].flatMap((each) => watching(each, false)),
+      ["DEL a", 1],
+      ["RPUSH a x y", 2],
+      ...["LSET a 0 x", "LPUSH a w", "RPOP a"].flatMap((each) => watching(each, false)),
+      ["XADD z 1-1 f v", "1-1"],
+      ...["XADD z 1-2 f v", "XDEL z 1-1"].flatMap((each) => watching(each, false)),
     ],
     "fails when a write leaves a watched string as it was": [
       ["SET a 5 PXAT 4000000000000", "OK"],

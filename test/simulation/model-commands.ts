@@ -140,6 +140,8 @@ const reads: Record<string, Handler> = {
 
 const writes: Record<string, Handler> = {
   SET(model, [key, value, , time]) {
+    // A time that has passed creates nothing, and so ends no watch.
+    if (time && !model.find(key) && model.hasExpired(key, Number(time))) return "OK";
     model.write(key, time ? { ...stringOf(value), expiresAt: Number(time) } : stringOf(value));
     return "OK";
   },

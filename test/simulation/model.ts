@@ -50,7 +50,7 @@ export class Model {
   state: State;
   readonly client: string;
   /** Asked when a key with an expiry is looked at. Once it has said yes, the key is gone for good. */
-  private readonly hasExpired: (key: string, expiresAt: number) => boolean;
+  readonly hasExpired: (key: string, expiresAt: number) => boolean;
 
   constructor(state: State, client: string, hasExpired: Model["hasExpired"]) {
     this.state = state;
