@@ -9,6 +9,7 @@ import { Node } from "./node.ts";
 import { firstPageOf } from "./overflow.ts";
 import type { Pager } from "./pager.ts";
 import type { Path } from "./path.ts";
+import { TOUCHES, touchesForPositions } from "./replay-cost.ts";
 import type { TreeReader } from "./tree-reader.ts";
 
 /** Where a string's bits are: chunks under the prefix `key`, or else the entry at `key` from `offset` on. */
@@ -77,6 +78,7 @@ class InlineReader implements ChunkReader {
     const { heap } = this.pager;
     const entry = this.entry as Value;
     const start = this.offset + this.index * CHUNK_BYTES;
+    this.pager.touches += 2 * TOUCHES.chunkPass;
     plainBits(heap, undefined, spare);
     entry.copyTo(start, Math.min(start + CHUNK_BYTES, entry.length), heap.bytes, spare);
     return spare;
@@ -132,7 +134,11 @@ export class StoredReader implements ChunkReader {
     const { pager } = this.tree;
     const chunk = this.chunks[this.position];
     spend(EFFORT.page);
-    if (typeof chunk !== "number") return plainBits(pager.heap, chunk, spare);
+    if (typeof chunk !== "number") {
+      spend(chunk.length);
+      pager.touches += TOUCHES.chunkPass + touchesForPositions(chunk.length);
+      return plainBits(pager.heap, chunk, spare);
+    }
     if (chunk !== this.lastPage) this.pass.pagesRead++;
     this.lastPage = chunk;
     return pager.addressOf(chunk) ?? this.load(chunk);
@@ -175,6 +181,7 @@ export class StoredReader implements ChunkReader {
       this.indexes[place] = readUint(bytes, keyAddress + this.prefix.length, 2);
       this.chunks[place] = page || readValue(pager, node, cell);
       room -= page ? DENSE_ENTRY_BYTES : SPARSE_ENTRY_BYTES + node.valueLength(cell);
+      if (!page) pager.touches += TOUCHES.copyingPositions;
       // Noting the use of pages together costs a fraction of what it does between two kernels.
       if (pager.isResident(page)) pager.read(page);
     }

@@ -16,6 +16,7 @@ import {
 import { type Combination, Combiner } from "./combiner.ts";
 import type { Cell } from "./node.ts";
 import { referToPage, setFirstPage } from "./overflow.ts";
+import { TOUCHES } from "./replay-cost.ts";
 import type { Tree } from "./tree.ts";
 import type { TreeReader } from "./tree-reader.ts";
 
@@ -83,6 +84,7 @@ function storeRest(tree: Tree, prefix: Uint8Array, combiner: Combiner): number {
       dense.add(combiner.index, ones, page);
       page = pager.allocate().page;
     } else if (ones > 0) {
+      if (!positions) pager.touches += TOUCHES.listingOnes;
       const value = positions ?? encodeChunk(pager.heap, pager.read(page).address, ones);
       dense.enter();
       tree.put(chunkKey(prefix, combiner.index), value);

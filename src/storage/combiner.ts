@@ -14,6 +14,7 @@ import {
   spareAddress,
 } from "./chunk.ts";
 import type { Pager } from "./pager.ts";
+import { TOUCHES, touchesForPositions } from "./replay-cost.ts";
 import type { TreeReader } from "./tree-reader.ts";
 
 /** The journal stores an operator by its place in this list. */
@@ -98,7 +99,8 @@ export class Combiner {
       const positions = present[place].positions as Uint8Array;
       const target = merged === RESULT_ADDRESS ? TALLY_SPARE : RESULT_ADDRESS;
       const keepsLone = operator !== "AND" || place === 0;
-      spend(EFFORT.page);
+      spend(EFFORT.page + length + positions.length);
+      this.pager.touches += touchesForPositions(length + positions.length);
       copyInto(positions, bytes, SOURCE_SPARE);
       length = kernels.mergePositions(
         target,
@@ -130,6 +132,7 @@ export class Combiner {
         if (count > 0) kernels.maskChunk(target, present[0].bits(SOURCE_SPARE), 0, -1);
         break;
       case "ONE":
+        this.countPasses(count);
         plainBits(heap, undefined, target);
         plainBits(heap, undefined, TALLY_SPARE);
         for (let place = 0; place < count; place++)
@@ -184,9 +187,14 @@ export class Combiner {
       heap.bytes.fill((start >> plane) & 1 ? 0xff : 0, address, address + CHUNK_BYTES);
     }
     plainBits(heap, undefined, target);
-    spend(count * planes * EFFORT.chunkPass);
+    this.countPasses(count * planes);
     for (let place = 0; place < count; place++)
       heap.kernels.addChunk(COUNTER_PLANES, planes, target, present[place].bits(SOURCE_SPARE));
+  }
+
+  private countPasses(passes: number): void {
+    spend(passes * EFFORT.chunkPass);
+    this.pager.touches += passes * TOUCHES.chunkPass;
   }
 
   /** DIFF is the first source without the others, DIFF1 the others without it, and ANDOR what they share. */

@@ -25,7 +25,7 @@ export class Pager {
   spilled = false;
   /** Pages read from SQLite. */
   loads = 0;
-  /** Pages used, whether or not they were in memory. */
+  /** Pages used, whether or not they were in memory, and other work in the same unit (replay-cost.ts). */
   touches = 0;
   /** The frozen pages that replaying the journal since they froze would have to load. */
   neededByReplay = new PageSet();
@@ -203,6 +203,7 @@ export class Pager {
 
   private readonly install = (page: number, row: Uint8Array): void => {
     restorePage(this.heap, row, this.pool.acquire(this.tenant, page, this.spill).address);
+    if (this.readingForEffect && this.isCheckpointed(page)) this.need(page);
     this.loads++;
     effort.steps += EFFORT.pageLoad;
     this.counts.cacheMisses++;

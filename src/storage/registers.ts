@@ -1,6 +1,7 @@
 /** The journal's way to store a merge of dense sketches, whose registers are 16,384 fields of six bits. */
 import { WORK_ADDRESS } from "../kernels/heap.ts";
 import type { Value } from "./cells.ts";
+import { TOUCHES } from "./replay-cost.ts";
 import type { Tree } from "./tree.ts";
 
 const REGISTERS = 16_384;
@@ -13,21 +14,18 @@ export interface RegisterPlace {
   readonly offset: number;
 }
 
-/** Unpacking a source takes as long as this many uses of a page. Packing and storing the result take thrice that. */
-const TOUCHES_PER_SOURCE = 12;
-
 /** Uses a source's pages as replay would, so that the cost of replay is counted. */
 export function touchRegisters(tree: Tree, { key }: RegisterPlace): Value {
   const value = tree.find(key) as Value;
   value.overflow?.frame(0);
   value.overflow?.frame(1);
-  tree.pager.touches += TOUCHES_PER_SOURCE;
+  tree.pager.touches += TOUCHES.unpackingRegisters;
   return value;
 }
 
 /** Replaces all of the target's value from its offset on. */
 export function putRegisters(tree: Tree, { key, offset }: RegisterPlace, packed: Uint8Array): void {
-  tree.pager.touches += 3 * TOUCHES_PER_SOURCE;
+  tree.pager.touches += TOUCHES.packingRegisters;
   tree.splice(key, offset, (tree.find(key) as Value).length - offset, packed);
 }
 

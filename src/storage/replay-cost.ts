@@ -7,6 +7,19 @@ const COST = { record: 3, effect: 1.2, byte: 0.005, pageLoad: 25, pageTouch: 0.4
 /** A small effect's own descent, which is in its price already. */
 const TOUCHES_PER_EFFECT = 8;
 
+/** Work that uses no page is added to a pager's `touches` as the number that take as long. */
+export const TOUCHES = {
+  /** Filling, copying or combining a chunk's plain bits in the work area. */
+  chunkPass: 3,
+  copyingPositions: 2,
+  listingOnes: 12,
+  unpackingRegisters: 12,
+  packingRegisters: 36,
+};
+
+/** For merging or laying out a list of positions. */
+export const touchesForPositions = (bytes: number): number => 1 + (bytes >> 6);
+
 export class ReplayCost {
   records = 0;
   private readonly pager: Pager;
