@@ -51,6 +51,11 @@ export class Growth {
     return this.first.revision === this.firstRevision && this.second.revision === this.secondRevision;
   }
 
+  /** Reading many other pages may have given its frames to those. */
+  liesIn(pages: Overflow): boolean {
+    return this.first === pages.frame(0) && this.second === pages.frame(1);
+  }
+
   /** To be called just after a write that did nothing but raise one register, or with no hash, any number. */
   note(hash: number | undefined): void {
     if (hash === undefined) {

@@ -165,7 +165,7 @@ export class Sketch {
     if (this.exists) this.markStale();
     else this.string.assign(draft.bytes(HEADER_BYTES));
     store.putMergedRegisters(placeIn(this.slot), sources, draft.body);
-    growth?.note(undefined);
+    if (growth?.liesIn(store.find(this.slot.treeKey)?.overflow as Overflow)) growth.note(undefined);
   }
 
   /** Returns whether it was sparse. */
