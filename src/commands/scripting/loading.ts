@@ -56,7 +56,7 @@ export function dumpLibraries(libraries: Libraries): Uint8Array {
     checkReplySize(dump.length + source.length);
     dump.sized(source);
   }
-  return dump.text(digestOf(dump.view())).view();
+  return dump.text(sha1(dump.view())).view();
 }
 
 /** The sources in a dump. */

@@ -1,3 +1,4 @@
+/** EVAL and its forms, and SCRIPT. */
 import type { Interpreter } from "../../lua/interpreter.ts";
 import type { Compiled } from "../../lua/tenancy.ts";
 import type { Arguments } from "../../protocol/arguments.ts";
