@@ -13,9 +13,13 @@ const COUNTED_BYTES_MIN = 8 * KIB;
 /** One whose request was killed stays until it is dropped. */
 const holdings = new Set<Holding>();
 
+const bytesOf = (group: readonly Holding[]): number => group.reduce((sum, { bytes }) => sum + bytes, 0);
+
 export class Holding {
   static total = 0;
   bytes = 0;
+  /** Set while it is the client's turn that has not come, and so no fault of its own that it is still. */
+  isWaiting = false;
   private movedAt = 0;
   private isDropped = false;
   private readonly onDrop: () => void;
@@ -26,12 +30,25 @@ export class Holding {
     this.onDrop = onDrop;
   }
 
-  /** Drops clients that have stalled, largest first, until the others hold no more than `bytes`. */
+  /**
+   * Drops clients that have stalled, largest first, until the others hold no more than `bytes`. Those that wait for a
+   * turn go only if they hold too much by themselves, since then nobody's would come.
+   */
   static dropStalled(bytes: number, spared: Holding | undefined): void {
+    const others = [...holdings].filter((holding) => holding !== spared);
+    const waiting = others.filter(({ isWaiting }) => isWaiting);
+    const free = others.filter(({ isWaiting }) => !isWaiting);
+    Holding.dropStalledOf(waiting, bytes);
+    Holding.dropStalledOf(free, bytes - bytesOf(waiting));
+  }
+
+  private static dropStalledOf(group: Holding[], bytes: number): void {
     const since = Date.now() - STALLED_CLIENT_MILLISECONDS;
-    const stalled = [...holdings].filter((holding) => holding.movedAt <= since && holding !== spared);
-    for (const holding of stalled.sort((left, right) => right.bytes - left.bytes)) {
-      if (Holding.total - (spared?.bytes ?? 0) > bytes) holding.drop();
+    let held = bytesOf(group);
+    for (const holding of group.sort((left, right) => right.bytes - left.bytes)) {
+      if (held <= bytes || holding.movedAt > since) continue;
+      held -= holding.bytes;
+      holding.drop();
     }
   }
 

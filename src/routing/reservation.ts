@@ -107,7 +107,9 @@ export class Reservation {
         if (Holding.total - (own?.bytes ?? 0) <= room) return;
         if (polls > PATIENT_POLLS && earlier === 0) Holding.dropStalled(room, own);
       }
+      if (own) own.isWaiting = true;
       await scheduler.wait(POLL_MILLISECONDS);
+      if (own) own.isWaiting = false;
       this.renew();
     }
   }

@@ -5,6 +5,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, expect, it, onTestFinished, vi } from "vitest";
 import { encodeCommands } from "../../scripts/support/resp-client.ts";
 import { KIB, MIB, STALLED_CLIENT_MILLISECONDS, STALLED_READER_MILLISECONDS } from "../../src/limits.ts";
+import { Holding } from "../../src/routing/holding.ts";
+import { Reservation } from "../../src/routing/reservation.ts";
 import { SocketWriter } from "../../src/transports/resp/socket-writer.ts";
 import { FrameReader } from "../../src/transports/websocket/frames.ts";
 import { sharedServer } from "../support/shared-server.ts";
@@ -34,6 +36,33 @@ it("forgets the unread replies of a connection that was killed, but not of one t
   other.write(new Uint8Array(7 * MIB));
   expect(other.isBackedUp).toBe(true);
   for (const each of [killed, living, other]) each.abandon();
+});
+
+it.each([
+  ["is kept while stalled ones are in the way", 32 * KIB, ["stalled"]],
+  ["is dropped if its own memory keeps every turn from coming", 8 * MIB, ["waiting", "stalled"]],
+])("a client that waits for its turn %s", async (_, heldBytes, expected) => {
+  vi.useFakeTimers();
+  vi.stubGlobal("scheduler", { wait: (time: number) => new Promise((resolve) => setTimeout(resolve, time)) });
+  const dropped: string[] = [];
+  const [stalled, moving, waiting] = ["stalled", "moving", "waiting"].map(
+    (name) => new Holding(() => dropped.push(name)),
+  );
+  const [first, second] = [new Reservation(), new Reservation()];
+  stalled.set(9 * MIB);
+  moving.set(9 * MIB);
+  waiting.set(heldBytes);
+  const turns = [first.reserve(15 * MIB), second.reserve(15 * MIB, waiting)];
+  for (let half = 0; half < 3; half++) {
+    await vi.advanceTimersByTimeAsync(STALLED_CLIENT_MILLISECONDS / 2);
+    moving.set(9 * MIB);
+  }
+  expect(dropped).toEqual(expected);
+
+  for (const holding of [moving, waiting]) holding.set(0);
+  for (const reservation of [first, second]) reservation.hold(0);
+  await vi.advanceTimersByTimeAsync(100);
+  await Promise.all(turns);
 });
 
 it("refuses WebSocket input that is past the isolate's limit, until some has been read", async () => {
