@@ -13,10 +13,10 @@ import type { Workload } from "./workloads.ts";
  * share of Skerry's checkpoints, which the median of short rounds would leave out.
  */
 const TIMED_ROUNDS = 6;
-/** The first of these only finds the pace. Together they let V8 optimize Skerry and the proxy. */
-const WARM_UP_ROUNDS = 2;
+/** Untimed rounds go on until the slower side has run for this long, which lets V8 optimize Skerry and the proxy. */
+const WARM_UP_SECONDS = 3;
 /** A round is sized to take the slower side this long. */
-const [WARM_UP_SECONDS, ROUND_SECONDS] = [3, 0.5];
+const ROUND_SECONDS = 0.5;
 /** Drawing, encoding and checking more would take longer than the measurement. */
 const ROUND_COMMANDS_MAX = 100_000;
 const FIRST_ROUND_STEPS = 40;
@@ -41,26 +41,22 @@ export async function compareRates(
   step: number,
   runRound: (count: number, round: number) => Promise<Sides<Turn>>,
 ): Promise<Rates> {
-  const rounds: Sides<Turn>[] = [];
   let count = Math.min(step * Math.ceil(FIRST_ROUND_STEPS * rig.effort), ROUND_COMMANDS_MAX);
-  async function runRounds(total: number): Promise<number> {
-    let commands = 0;
-    while (rounds.length < total) {
-      const { skerry, peer } = await runRound(count, rounds.length);
-      rounds.push({ skerry, peer });
-      commands += count;
-      const seconds = rounds.length < WARM_UP_ROUNDS ? WARM_UP_SECONDS : ROUND_SECONDS;
-      const wanted = Math.min(Math.min(skerry.rate, peer.rate) * seconds, ROUND_COMMANDS_MAX);
-      count = Math.ceil((wanted * rig.effort) / step) * step;
-    }
-    return commands;
+  let [rounds, commands, seconds] = [0, 0, 0];
+  async function nextRound(): Promise<Sides<Turn>> {
+    const round = await runRound(count, rounds++);
+    const slower = Math.min(round.skerry.rate, round.peer.rate);
+    commands += count;
+    seconds += count / slower;
+    count = Math.ceil((Math.min(slower * ROUND_SECONDS, ROUND_COMMANDS_MAX) * rig.effort) / step) * step;
+    return round;
   }
 
-  await runRounds(WARM_UP_ROUNDS);
-  const before = await readCounters(rig);
-  const commands = await runRounds(WARM_UP_ROUNDS + TIMED_ROUNDS);
-  const rows = ((await readCounters(rig)).rows - before.rows) / commands;
-  const timed = rounds.slice(WARM_UP_ROUNDS);
+  while (seconds < WARM_UP_SECONDS * rig.effort) await nextRound();
+  const before = { commands, rows: (await readCounters(rig)).rows };
+  const timed: Sides<Turn>[] = [];
+  while (timed.length < TIMED_ROUNDS) timed.push(await nextRound());
+  const rows = ((await readCounters(rig)).rows - before.rows) / (commands - before.commands);
   const samples = inBatches(timed, 2).map(([first, second]) =>
     bySide((side) => 2 / (1 / first[side].rate + 1 / second[side].rate)),
   );
