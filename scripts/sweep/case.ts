@@ -24,8 +24,11 @@ interface Options {
   linear?: true;
   /** For replies that would pass the limit on a reply's size. */
   largest?: number;
-  /** How far the two sides' replies may differ: in the order of their items, or in all but their type. */
-  differs?: "order" | "content";
+  /**
+   * How far the two sides' replies may differ: in the order of their items, in which of two places at the same distance
+   * comes first, or in all but their type.
+   */
+  differs?: "order" | "ties" | "content";
   /** A reply of 0, nil or nothing does not mean that the data ran out. */
   mayBeEmpty?: true;
   /** Steps would disturb each other if they overlapped, so they share one connection. */

@@ -11,6 +11,7 @@ export function isEmpty(reply: Plain): boolean {
 
 function comparable(reply: Plain, differs: Case["differs"]): string {
   if (differs === "content") return Array.isArray(reply) ? "array" : typeof reply;
+  if (differs === "ties" && Array.isArray(reply)) return reply.map((place) => (place as Plain[])[1]).join();
   return JSON.stringify(differs === "order" && Array.isArray(reply) ? reply.toSorted() : reply);
 }
 

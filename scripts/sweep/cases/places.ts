@@ -48,7 +48,9 @@ export const geoCases = on(
     ["GEOSEARCH $key FROMMEMBER $member BYBOX $radius $radius km", { differs: "order" }],
     ["GEOSEARCH $key BYPOLYGON $triangle", { own: true }],
     ...each(["GEORADIUS", "GEORADIUS_RO"], "$key $point $radius km", { differs: "order" }),
-    ...each(["GEORADIUSBYMEMBER", "GEORADIUSBYMEMBER_RO"], "$key $member $radius km ASC COUNT 10"),
+    ...each(["GEORADIUSBYMEMBER", "GEORADIUSBYMEMBER_RO"], "$key $member $radius km ASC COUNT 10 WITHDIST", {
+      differs: "ties",
+    }),
     "GEONEAREST $key FROMLONLAT $elsewhere COUNT 10",
     ["GEOSEARCHSTORE $target $key FROMLONLAT $point BYRADIUS $radius km", { after: "DEL $target" }],
     ["GEOADD $key CH $elsewhere $member", { after: "GEOADD $key $point $member" }],
