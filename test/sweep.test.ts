@@ -32,6 +32,9 @@ describe("the sweep's checks", () => {
   it("let replies overtake each other, but not differ", () => {
     assertAlike({}, [1, ["a", "b"]], [["a", "b"], 1]);
     expect(() => assertAlike({}, [["a", "b"]], [["b", "a"]])).toThrow("Skerry replied");
+    const at = (name: string, distance: string) => [[[name, distance]]];
+    assertAlike({ differs: "ties" }, at("a", "1.5"), at("b", "1.5"));
+    expect(() => assertAlike({ differs: "ties" }, at("a", "1.5"), at("a", "1.6"))).toThrow("Skerry replied");
     expect(() => assertAlike({ differs: "content" }, ["a"], [null])).toThrow("Skerry replied");
   });
 
